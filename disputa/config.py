@@ -1,0 +1,82 @@
+"""Settings from flags, then the environment and `.env`, then a file, then defaults."""
+
+import io
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from dotenv import load_dotenv
+
+from disputa.domain.errors import UsageError
+from disputa.domain.settings import Settings
+from disputa.domain.validation import validate
+from disputa.textfiles import read_text
+
+SETTINGS_FILE = Path("disputa.toml")
+VARIABLES = {
+    "DISPUTA_HOME": "home",
+    "DISPUTA_CACHE": "cache",
+    "DISPUTA_MODEL": "model",
+    "DISPUTA_EMBEDDING_MODEL": "knowledge.embedding_model",
+    "DISPUTA_DOWNLOADS": "downloads",
+}
+
+
+def load_settings(
+    file: str | Path | None = None, overrides: Mapping[str, object] | None = None
+) -> Settings:
+    """`overrides` maps dotted keys, such as `debate.rounds`, to values; None means not given."""
+    if Path(".env").is_file():
+        load_dotenv(stream=io.StringIO(read_text(Path(".env"))))
+    path = Path(file).expanduser() if file else SETTINGS_FILE
+    from_file = read_toml(path) if file or path.is_file() else {}
+    settings = _anchor(validate(Settings, from_file, str(path)), path.absolute().parent)
+
+    from_environment = {key: os.environ.get(name) or None for name, key in VARIABLES.items()}
+    for layer in (from_environment, overrides or {}):
+        settings = override(settings, layer)
+    return settings
+
+
+def override(settings: Settings, values: Mapping[str, object]) -> Settings:
+    """A copy with the dotted keys in `values` replaced."""
+    data = settings.model_dump()
+    if values.get("model") is not None:
+        # A model from a higher layer outranks the file's default for debates too.
+        data["debate"]["model"] = None
+    for key, value in values.items():
+        if value is not None:
+            *tables, name = key.split(".")
+            table = data
+            for part in tables:
+                table = table.setdefault(part, {})
+            table[name] = value
+    return _anchor(validate(Settings, data), Path.cwd())
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        hint = " Write Windows paths in single quotes." * (
+            "\\" in str(error) or "hex" in str(error)
+        )
+        raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
+
+
+def _anchor(settings: Settings, folder: Path) -> Settings:
+    """Make paths absolute, so that a run resumes from any working folder."""
+
+    def absolute(path: Path) -> Path:
+        return Path(os.path.normpath(folder / path.expanduser()))
+
+    settings.home, settings.cache = absolute(settings.home), absolute(settings.cache)
+    settings.prompts = settings.prompts and absolute(settings.prompts)
+    knowledge = settings.knowledge
+    knowledge.path = knowledge.path and absolute(knowledge.path)
+    knowledge.libraries = {name: absolute(path) for name, path in knowledge.libraries.items()}
+    if isinstance(settings.debate.format, str) and settings.debate.format.endswith(".toml"):
+        settings.debate.format = str(absolute(Path(settings.debate.format)))
+    return settings

@@ -1,0 +1,76 @@
+"""What the operator sets: paths, servers and defaults. Keys stay in the environment."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import Field, model_validator
+
+from disputa.domain.debate import DebateOptions
+from disputa.domain.validation import Strict
+
+
+class Server(Strict):
+    """An OpenAI-compatible server, whose models are named `SERVER/MODEL`."""
+
+    base_url: str = Field(pattern=r"^https?://", description="Its address, ending in `/v1`.")
+    api_key_env: str | None = Field(None, description="The variable that holds its key.")
+
+
+class ModelSettings(Strict):
+    context: int = Field(4096, ge=512, description="Context of Ollama models, in tokens.")
+    hosted_context: int = Field(
+        32768, ge=512, description="Context of other servers' models, where they do not say."
+    )
+    retries: int = Field(4, ge=0, le=20, description="Further tries after a failed call.")
+    retry_wait: float = Field(
+        0.5, ge=0, description="Seconds before the first retry; each later one waits twice as long."
+    )
+    first_token_timeout: float = Field(
+        600, gt=0, description="Seconds that a model may take to load and read its prompt."
+    )
+    stall_timeout: float = Field(60, gt=0, description="Seconds of silence allowed in a reply.")
+    call_timeout: float = Field(1800, gt=0, description="Seconds allowed for a whole reply.")
+    concurrency: int = Field(16, ge=1, description="Calls at once to each hosted provider.")
+    servers: dict[str, Server] = Field({}, description="More OpenAI-compatible servers, by name.")
+
+
+class KnowledgeSettings(Strict):
+    path: Path | None = Field(
+        None, description="A folder or file of documents. Default: `knowledge/`, if it has any."
+    )
+    libraries: dict[str, Path] = Field(
+        {}, description="More folders, by the name that a debate or a speaker asks for."
+    )
+    embedding_model: str | None = Field(
+        None, description="An Ollama or OpenAI-compatible model. Default: MiniLM, in process."
+    )
+    chunk_size: int = Field(500, ge=50, description="Characters in a passage.")
+    chunk_overlap: int = Field(50, ge=0, description="Characters shared by neighbouring passages.")
+    passages: int = Field(3, ge=1, le=50, description="Passages offered for each speech.")
+    ocr: Literal["auto", "off"] = Field(
+        "auto", description="Read scanned pages when the `ocr` extra is installed."
+    )
+
+    @model_validator(mode="after")
+    def _overlap_fits(self) -> Self:
+        if self.chunk_overlap >= self.chunk_size:
+            raise ValueError("chunk_overlap must be smaller than chunk_size.")
+        return self
+
+
+class Settings(Strict):
+    model: str | None = Field(None, description="The model for every role that names none.")
+    home: Path = Field(
+        default_factory=lambda: user_data_path("disputa", appauthor=False),
+        description="Where runs and indexes are kept. Default: the platform's user data folder.",
+    )
+    cache: Path = Field(
+        default_factory=lambda: user_cache_path("disputa", appauthor=False),
+        description="Where the private Ollama and its models go. Default: the user cache folder.",
+    )
+    downloads: bool = Field(True, description="False forbids every download.")
+    prompts: Path | None = Field(None, description="A folder of prompt files that replace ours.")
+    models: ModelSettings = ModelSettings()
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    debate: DebateOptions = DebateOptions()
