@@ -1,0 +1,83 @@
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from disputa.domain.sentences import sentence_spans, split_sentences, whole_sentences
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["One is here.", "Is two?", "Three!"],
+        ["The U.S. Department of Transportation agrees.", "So do we."],
+        ["It is legal in the U.S.", "The rest wait."],
+        ["Dr. Lee et al. (2020) tried some, e.g. Waymo.", "J. K. Smith did not."],
+        ["It braked 1.3 seconds before 9:58 p.m. on Sunday.", "See Fig. 2 and No. 4."],
+        ["I say no.", "Cars fail."],
+        ["She said “stop.”", "He said (twice.)", "**Done.**", "Next."],
+        ["“Why?” she asked.", "Nobody knew."],
+        ["Cars crash [2].", "People do too. [3]", "So do buses.[1][2]", "Yes. [1, 2]", "End."],
+        ["Cars crash.", "[2] shows why."],
+        ["Humans err (“They cause 94 percent.”) [1].", "So act."],
+        ["Well... maybe so.", "Visit example.org today."],
+        ["هل هذا آمن؟", "نعم."],
+        ["यह सुरक्षित है।", "वह नहीं है।"],
+        ["all lower case.", "still two"],
+    ],
+)
+def test_sentences_are_told_apart(sentences):
+    assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_chinese_needs_no_spaces():
+    assert split_sentences("很安全。[1]真的吗？“是的。”好") == [
+        "很安全。[1]",
+        "真的吗？",
+        "“是的。”",
+        "好",
+    ]
+
+
+def test_layout_parts_sentences_but_a_wrapped_line_does_not():
+    text = "# Title\nA wrapped\nline\n\nReasons:\n1. Cost is high.\n2. Snow\n- Ice"
+    expected = ["# Title", "A wrapped\nline", "Reasons:", "1. Cost is high.", "2. Snow", "- Ice"]
+    assert split_sentences(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"),
+    [
+        ("One.\n\nTwo [1]. And thr", "One.\n\nTwo [1]."),
+        ("One. [1]", "One. [1]"),
+        ("One.\n[1]", "One.\n[1]"),
+        ("One.[1", "One."),
+        ("1. Cost is high.\n2.", "1. Cost is high."),
+        ("1. Cost is high.\n\n**2.", "1. Cost is high."),
+        ("Done.\n\nMy reasons:\n1. The", "Done."),
+        ("- cost\n- snow\n- and th", "- cost\n- snow"),
+        ("Done. Ask Dr.", "Done."),
+        ("It began in 2015.", "It began in 2015."),
+        ("He said “no.”", "He said “no.”"),
+        ("很安全。真的", "很安全。"),
+        ("no end in sight", ""),
+        ("", ""),
+    ],
+)
+def test_an_unfinished_ending_is_dropped(text, whole):
+    assert whole_sentences(text) == whole
+
+
+@given(st.lists(st.sampled_from([*"aB1.?”。#- \n", "[1]", "Dr", "U.S.", "\n\n"])).map("".join))
+def test_spans_lose_nothing_but_white_space(text):
+    kept = "".join(text[start:end] for start, end in sentence_spans(text))
+    assert "".join(kept.split()) == "".join(text.split())
+    assert text.startswith(whole_sentences(text))
+
+
+@pytest.mark.parametrize("unit", [".", "a. ", " ", "\n", "\n ", "a", ".[1]", "[1", "U.S. ", ". "])
+def test_long_repetitive_text_is_split_quickly(unit):
+    started = time.process_time()
+    whole_sentences(unit * 50_000 + "x")
+    assert time.process_time() - started < 3
