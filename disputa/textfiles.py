@@ -16,8 +16,11 @@ _MARKS = (
 )
 
 
-def decode(data: bytes) -> str:
-    """Text with `\\n` line ends. Raises `ValueError` if the bytes are not text."""
+def decode(data: bytes, declared: str | None = None) -> str:
+    """Text with `\\n` line ends. Raises `ValueError` if the bytes are not text.
+
+    `declared` is the encoding that the file claims, as an HTML page may.
+    """
     text = data.decode(_encoding(data))
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -1,0 +1,4 @@
+"""disputa: example documents
+
+The line above keeps this folder out of the index of any folder around it.
+"""
