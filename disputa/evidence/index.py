@@ -7,6 +7,7 @@ costs no reading and no embedding.
 import shutil
 import sqlite3
 import threading
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -34,7 +35,8 @@ _indexes_lock = threading.Lock()
 def open_index(folder: Path) -> "Index":
     """One object for each folder, because Chroma shares its state by path within a process."""
     with _indexes_lock:
-        index = _indexes[folder] = _indexes.pop(folder, None) or Index(folder)
+        index = _indexes.pop(folder) if folder in _indexes else Index(folder)
+        _indexes[folder] = index
         for idle in list(_indexes.values())[:-_KEPT_OPEN]:
             idle.release()
     return index
@@ -138,8 +140,11 @@ class Index:
         catalog.set_note("published", "")
         catalog.drop_unused_texts()
         places = catalog.places()
-        if self._derived.exists() and not (intact and places):
-            shutil.rmtree(self._derived)
+        if not (intact and places):
+            if self._derived.exists():
+                shutil.rmtree(self._derived)
+            # A new name: once Chroma has failed to open a path, it does so for the whole process.
+            catalog.set_note("chroma", f"chroma-{uuid.uuid4().hex[:8]}")
         if places:
             emit(Progress(task="Preparing the search"))
             try:
@@ -149,7 +154,7 @@ class Index:
                 pages = ((place.source, place.page) for place in places)
                 keywords = Keywords.build(zip(pages, catalog.texts(places), strict=True))
                 keywords.save(self._derived / "keywords")
-                with closing(Vectors(self._derived / "chroma")) as vectors:
+                with closing(Vectors(self._derived / catalog.note("chroma"))) as vectors:
                     vectors.mirror({place.text_id for place in places}, catalog.vectors)
             finally:
                 emit(Progress(task="Preparing the search", finished=True))
@@ -163,7 +168,9 @@ class Index:
         if self._ranker is None or self._revision != catalog.revision:
             self.release()
             keywords = Keywords.load(self._derived / "keywords")
-            self._ranker = Ranker(catalog, keywords, Vectors(self._derived / "chroma"))
+            self._ranker = Ranker(
+                catalog, keywords, Vectors(self._derived / catalog.note("chroma"))
+            )
             self._revision = catalog.revision
         return self._ranker
 

@@ -1,17 +1,21 @@
 """Keyword scores by BM25, for each passage and for the page around it."""
 
+import logging
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-import bm25s
+import bm25s  # type: ignore[import-untyped]
 import numpy as np
 import regex
-import Stemmer
-from bm25s.stopwords import STOPWORDS_EN_PLUS
+import Stemmer  # type: ignore[import-not-found]
+from bm25s.stopwords import STOPWORDS_EN_PLUS  # type: ignore[import-untyped]
 
 from disputa.evidence.cleaning import UNSPACED
+
+# bm25s sets itself to DEBUG, which fills the log of any program that keeps one.
+logging.getLogger("bm25s").setLevel(logging.WARNING)
 
 # Korean has spaces, but its particles cling to the word, so it is cut in pairs too.
 _PAIRED = f"{UNSPACED}\uac00-\ud7af"

@@ -6,7 +6,8 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from bs4 import BeautifulSoup, NavigableString, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4.element import NavigableString
 from markdown_it import MarkdownIt
 
 from disputa.evidence.cleaning import join_lines, tidy
@@ -36,7 +37,7 @@ def html_text(html: str) -> str:
         if type(node) in (str, NavigableString):
             pieces.append(str(node))
         elif isinstance(node, Tag) and not _is_noise(node):
-            if node.name == "sup":
+            if node.name == "sup" and not node.a:
                 # Set level with the line, 10⁶ would become the false figure 106.
                 pieces.append(node.get_text().translate(_RAISED))
                 continue
@@ -81,7 +82,7 @@ def _markdown_parser() -> MarkdownIt:
 
 
 def word_text(path: Path) -> str:
-    import mammoth
+    import mammoth  # type: ignore[import-untyped]
 
     with path.open("rb") as file:
         if file.read(4) == _OLE_SIGNATURE:

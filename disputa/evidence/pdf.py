@@ -1,6 +1,7 @@
 """The pages of a PDF."""
 
 import logging
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -57,7 +58,8 @@ def _unlock(reader: PdfReader, password: str | None) -> str | None:
 
 def _page_text(page: PageObject) -> str:
     try:
-        return tidy(page.extract_text())
+        # Some fonts give a control code for the minus sign. A gap is shown, not closed.
+        return tidy(re.sub(r"[\0-\x06](?=\d)", "\ufffd", page.extract_text()))
     except Exception:
         # One broken page is reported as having no text, and the others are still read.
         return ""

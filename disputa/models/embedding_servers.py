@@ -11,7 +11,7 @@ from disputa.domain.errors import AccountError, ModelError
 from disputa.domain.events import Emit, Notice
 from disputa.domain.settings import Settings
 from disputa.models.embeddings import Embedder
-from disputa.models.endpoints import endpoint
+from disputa.models.endpoints import NO_KEY, endpoint, is_loopback
 from disputa.models.names import ModelName
 
 _BATCH = 64
@@ -56,8 +56,7 @@ class _ServerEmbedder(Embedder):
         with httpx.Client(
             headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
             timeout=httpx.Timeout(self._settings.models.first_token_timeout, connect=10),
-            # A proxy named in the environment cannot reach this machine's own servers.
-            trust_env=httpx.URL(url).host not in ("localhost", "127.0.0.1", "::1"),
+            trust_env=not is_loopback(url),
         ) as client:
             batches = [
                 self._insist(client, url, {**fields, "input": texts[at : at + _BATCH]}, emit)
@@ -127,16 +126,15 @@ class OllamaEmbedder(_ServerEmbedder):
     def __init__(self, name: ModelName, settings: Settings) -> None:
         super().__init__(name, settings)
         self.identity = f"{name.provider}/{name.name.removesuffix(':latest')}"
-        self._ready: tuple[Any, str] | None = None
 
     def _target(self, emit: Emit) -> tuple[str, dict[str, Any]]:
         from disputa.models.ollama.server import connect
 
-        if self._ready is None:
-            server = connect(self._settings, emit)
-            self._ready = server, server.ensure(self._name, emit).tag
-        server, tag = self._ready
-        return f"{server.url.rstrip('/')}/api/embed", {"model": tag}
+        server = connect(self._settings, emit)
+        tag = server.ensure(self._name, emit).tag
+        # A private server may have died since the last search.
+        server.revive()
+        return f"{server.url}/api/embed", {"model": tag}
 
     def _rows(self, reply: Any) -> Any:
         return reply["embeddings"]
@@ -146,7 +144,8 @@ class CompatibleEmbedder(_ServerEmbedder):
     def __init__(self, name: ModelName, settings: Settings) -> None:
         super().__init__(name, settings)
         server = endpoint(name, settings)
-        self._url, self._key = f"{server.base_url.rstrip('/')}/embeddings", server.api_key
+        self._url = f"{server.base_url}/embeddings"
+        self._key = "" if server.api_key == NO_KEY else server.api_key
         # Two servers may give one name to different models.
         self.identity = f"{self._url} {name.name}"
 

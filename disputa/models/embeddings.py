@@ -119,7 +119,7 @@ class InProcessEmbedder(Embedder):
 
 @cache
 def _load(folder: Path) -> tuple[Any, Any]:
-    import onnxruntime
+    import onnxruntime  # type: ignore[import-untyped]
     from tokenizers import Tokenizer
 
     onnxruntime.disable_telemetry_events()
