@@ -1,14 +1,13 @@
 """Download a model's files from Hugging Face."""
 
-import io
+import errno
+import os
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import httpx
 
 from disputa.domain.errors import DisputaError, ModelError
 from disputa.domain.events import Emit, Progress
@@ -26,19 +25,23 @@ def download(name: str, folder: Path, emit: Emit) -> Source:
     label = f"hf/{name}"
     repo, _, variant = name.partition(":")
     with _explained(label):
-        info = hub.model_info(repo, timeout=30)
+        client = hub.HfApi(endpoint=os.environ.get("HF_ENDPOINT"))
+        info = client.model_info(repo, timeout=30)
         names = [file.rfilename for file in info.siblings or []]
         source = Source(label, folder, needed_files(label, names, variant))
 
         def size(file: str) -> int:
-            url = hub.hf_hub_url(repo, file, revision=info.sha)
+            url = hub.hf_hub_url(repo, file, revision=info.sha, endpoint=client.endpoint)
             return hub.get_hf_file_metadata(url, timeout=60).size or 0
 
         def fetch(file: str, meter: _Meter) -> None:
-            hub.hf_hub_download(
+            client.hf_hub_download(
                 repo, file, revision=info.sha, local_dir=folder, tqdm_class=meter.as_tqdm()
             )
 
+        # A killed download leaves a part that the client never takes up again.
+        for part in folder.rglob("*.incomplete"):
+            part.unlink()
         meter = _Meter(f"Downloading {label}", emit)
         try:
             meter.report()
@@ -85,7 +88,7 @@ class _Meter:
         class Bar(tqdm):
             def __init__(self, **options: Any) -> None:
                 self._bytes = options.get("initial") or 0
-                super().__init__(**{**options, "disable": True, "file": io.StringIO()})
+                super().__init__(disable=True)  # type: ignore[no-untyped-call]
 
             def update(self, n: float | None = 1) -> None:
                 self._bytes += n or 0
@@ -116,8 +119,12 @@ def _explained(label: str) -> Iterator[None]:
         raise ModelError(
             f"{label} is gated. Accept its terms on huggingface.co, and set HF_TOKEN."
         ) from None
-    except (httpx.HTTPError, OSError) as error:
-        if isinstance(error, OSError) and error.filename:
+    except errors.OfflineModeIsEnabled:
+        raise ModelError(f"{label} must be downloaded once. Unset HF_HUB_OFFLINE.") from None
+    except DisputaError:
+        raise
+    except Exception as error:  # The hub's client lets its transports' own errors through.
+        if isinstance(error, OSError) and (error.filename or error.errno == errno.ENOSPC):
             raise  # The disk's fault, not the network's.
         if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
             raise ModelError(

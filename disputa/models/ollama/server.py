@@ -115,7 +115,8 @@ class Ollama:
         folder = self.settings.cache / "downloads" / _short_hash(f"{server} {name}")
         with _removed_unless_worth_retrying(folder), self._tidying():
             source = hub.download(name, folder, emit)
-            import_model(self._api, source, tag, emit, self._private and self._private.blobs)
+            blobs = self._private.blobs if self._private else None
+            import_model(self._api, source, tag, emit, link_into=blobs)
 
     def _import_local(self, source: Source, tag: str, emit: Emit) -> None:
         with self._tidying():

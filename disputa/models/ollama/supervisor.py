@@ -4,6 +4,7 @@ Each user holds a file lock, which the system frees however the user dies. This 
 script and imports nothing of Disputa's, so that it starts fast and stays small.
 """
 
+import ctypes
 import json
 import os
 import signal
@@ -19,6 +20,7 @@ from filelock import FileLock, Timeout
 
 _POLL_SECONDS = 0.25
 _GRACE_SECONDS = 5
+_PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,10 @@ def supervise(meeting: Meeting, program: str) -> None:
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     server = psutil.Popen(
-        [program, "serve"], env={**os.environ, "OLLAMA_HOST": address}, start_new_session=True
+        [program, "serve"],
+        env={**os.environ, "OLLAMA_HOST": address},
+        start_new_session=True,
+        preexec_fn=_end_with_parent if sys.platform == "linux" else None,
     )
     try:
         record = Record(f"http://{address}", server.pid, server.create_time())
@@ -98,6 +103,11 @@ def supervise(meeting: Meeting, program: str) -> None:
             with suppress(OSError):
                 os.killpg(server.pid, signal.SIGKILL)
         meeting.record_file.unlink(missing_ok=True)
+
+
+def _end_with_parent() -> None:
+    """Covers a supervisor that is itself killed. Other systems wait for the next user to tidy."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def _stop(server: psutil.Process) -> None:

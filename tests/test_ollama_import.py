@@ -1,0 +1,193 @@
+"""Imports into real Ollama, of a tiny model from a folder, a GGUF file and a local hub."""
+
+import os
+import shutil
+from pathlib import Path
+
+import httpx
+import pytest
+
+from disputa.domain.errors import DisputaError, ModelError, UsageError
+from disputa.domain.events import Progress, ignore
+from disputa.domain.settings import Settings
+from disputa.models.names import parse_model_name
+from disputa.models.ollama.install import install
+from disputa.models.ollama.private import PrivateServer
+from disputa.models.ollama.server import Ollama
+from disputa.models.ollama.sources import needed_files
+from tests.conftest import SHARED_CACHE
+from tests.fake_ollama_admin import FakeHub, closed_url, tiny_model
+
+
+@pytest.fixture
+def private(tmp_path, monkeypatch):
+    program = install(Path(SHARED_CACHE) / "ollama", True, ignore)
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    private = PrivateServer(tmp_path / "cache")
+    yield private
+    private.leave()
+
+
+@pytest.fixture
+def server(private, tmp_path):
+    settings = Settings(cache=tmp_path / "cache")
+    return Ollama(private.join(settings, ignore), "private", settings, private)
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with FakeHub() as fake:
+        monkeypatch.setenv("HF_ENDPOINT", fake.url)
+        yield fake
+
+
+def write_model(name="model", **options):
+    Path(name).mkdir(exist_ok=True)
+    for file, content in tiny_model(**options).items():
+        Path(name, file).write_bytes(content)
+    return parse_model_name(f"./{name}")
+
+
+def post(server, route, **body):
+    return httpx.post(f"{server.url}/api/{route}", json=body, trust_env=False, timeout=120).json()
+
+
+def prompt(server, tag, *roles):
+    messages = [{"role": role, "content": role.upper()} for role in roles]
+    reply = post(server, "chat", model=tag, messages=messages, _debug_render_only=True)
+    return reply["_debug_info"]["rendered_template"]
+
+
+def large_files(folder):
+    return [file for file in folder.rglob("*") if file.is_file() and file.stat().st_size > 5000]
+
+
+def test_a_hub_model_is_imported_once_and_leaves_no_copies(server, private, hub, capfd):
+    hub.repos["Org/Tiny"] = tiny_model() | {"pytorch_model.bin": b"x", "onnx/model.onnx": b"x"}
+    name, events = parse_model_name("hf/Org/Tiny"), []
+    info = server.ensure(name, events.append)
+
+    assert sorted(hub.downloaded) == sorted(tiny_model())
+    assert (info.context_length, info.capabilities) == (512, {"completion"})
+    assert [model.name for model in server.installed()] == ["hf/Org/Tiny"]
+    shown = post(server, "show", model=info.tag)
+    assert shown["details"]["quantization_level"] == "Q8_0"
+    assert "<|im_end|>" in shown["parameters"]
+    ended = [event.task for event in events if isinstance(event, Progress) and event.over]
+    assert ended == ["Downloading hf/Org/Tiny", "Importing hf/Org/Tiny"]
+    assert capfd.readouterr() == ("", "")
+    assert len(large_files(private.blobs.folder)) == 1
+    assert not any((server.settings.cache / "downloads").iterdir())
+
+    hub.requests.clear()
+    assert Ollama(server.url, "a later run", server.settings).ensure(name) == info
+    assert hub.requests == []
+
+
+def test_somebody_elses_server_gets_the_files_by_upload(server, hub, tmp_path):
+    hub.repos["Org/Tiny"] = tiny_model()
+    theirs = Ollama(server.url, "theirs", Settings(cache=tmp_path / "other"))
+    assert theirs.ensure(parse_model_name("hf/Org/Tiny")).parameters
+    assert large_files(tmp_path / "other") == []
+
+
+def test_chatml_adds_no_system_prompt_and_leaves_a_last_reply_open(server):
+    tag = server.ensure(write_model()).tag
+    assert (
+        prompt(server, tag, "user") == "<|im_start|>user\nUSER<|im_end|>\n<|im_start|>assistant\n"
+    )
+    assert prompt(server, tag, "system", "user", "assistant", "user", "assistant") == (
+        "<|im_start|>system\nSYSTEM<|im_end|>\n<|im_start|>user\nUSER<|im_end|>\n"
+        "<|im_start|>assistant\nASSISTANT<|im_end|>\n<|im_start|>user\nUSER<|im_end|>\n"
+        "<|im_start|>assistant\nASSISTANT"
+    )
+
+
+@pytest.mark.parametrize(
+    ("markers", "expected"),
+    [
+        (
+            "<|start_header_id|>",
+            "<|start_header_id|>user<|end_header_id|>\n\nUSER<|eot_id|>"
+            "<|start_header_id|>assistant<|end_header_id|>\n\nASSISTANT",
+        ),
+        (
+            "<start_of_turn>",
+            "<start_of_turn>user\nUSER<end_of_turn>\n<start_of_turn>model\nASSISTANT",
+        ),
+        ("<|assistant|> <|end|>", "<|user|>\nUSER<|end|>\n<|assistant|>\nASSISTANT"),
+        ("[INST]", "[INST] USER [/INST]ASSISTANT"),
+    ],
+)
+def test_other_families_get_their_own_format(server, markers, expected):
+    tag = server.ensure(write_model(chat_template=markers)).tag
+    assert prompt(server, tag, "user", "assistant") == expected
+
+
+def test_a_gguf_file_is_imported_from_disk_or_hub(server, private, hub):
+    server.ensure(write_model())
+    [weights] = large_files(private.blobs.folder)
+    shutil.copy(weights, "tiny.gguf")
+    hub.repos["Org/Tiny-GGUF"] = {"t-Q8_0.gguf": weights.read_bytes(), "t-Q4_K_M.gguf": b"x"}
+    for name in ("tiny.gguf", "hf/Org/Tiny-GGUF:Q8_0"):
+        tag = server.ensure(parse_model_name(name)).tag
+        assert prompt(server, tag, "user", "assistant").endswith("<|im_start|>assistant\nASSISTANT")
+    assert Path("tiny.gguf").exists()
+
+
+def test_a_changed_folder_replaces_its_earlier_import(server, private):
+    first = server.ensure(write_model())
+    later = Ollama(server.url, "a later run", server.settings, private)
+    second = later.ensure(write_model(chat_template="[INST]"))
+    assert second.tag != first.tag
+    assert [model.name for model in later.installed()] == [second.tag]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"chat_template": "{{ a format that nobody knows }}" * 9}, "knows the chat format"),
+        ({"architecture": "Unheard"}, "unsupported architecture"),
+    ],
+)
+def test_a_failed_import_leaves_nothing(server, private, hub, options, message):
+    hub.repos["Org/Odd"] = tiny_model(**options)
+    with pytest.raises(ModelError, match=message):
+        server.ensure(parse_model_name("hf/Org/Odd"))
+    assert server.installed() == []
+    assert large_files(private.blobs.folder) == []
+    assert not any((server.settings.cache / "downloads").iterdir())
+
+
+def test_a_base_model_is_refused_before_its_weights_are_fetched(server, hub):
+    hub.repos["Org/Base"] = tiny_model(chat_template=None)
+    with pytest.raises(ModelError, match="no chat template"):
+        server.ensure(parse_model_name("hf/Org/Base"))
+    assert "model.safetensors" not in hub.downloaded
+
+
+def test_bad_names_and_a_dead_hub_get_one_line(server, hub, monkeypatch):
+    def complaint(name, kind):
+        with pytest.raises(kind) as caught:
+            server.ensure(parse_model_name(name))
+        assert "\n" not in str(caught.value)
+        return str(caught.value)
+
+    Path("notes.gguf").write_text("words")
+    assert "Write hf/ORG/NAME" in complaint("hf/no-owner", UsageError)
+    assert "no model at" in complaint("./absent", UsageError)
+    assert "not a GGUF file" in complaint("notes.gguf", UsageError)
+    assert "neither safetensors" in complaint("../cache/ollama", ModelError)
+    assert "Check the name" in complaint("hf/Org/Absent", ModelError)
+    monkeypatch.setenv("HF_ENDPOINT", closed_url())
+    assert "Check the connection" in complaint("hf/Org/Absent", DisputaError)
+
+
+def test_only_the_needed_files_are_picked():
+    embedder = ["1_Pooling/config.json", "config.json", "modules.json", "model.safetensors"]
+    spare = ["README.md", "consolidated.safetensors", "onnx/config.json"]
+    assert needed_files("m", embedder + spare) == tuple(embedder)
+    ggufs = ["m-f16.gguf", "m-Q4_K_M.gguf", "mmproj-Q4_K_M.gguf"]
+    assert needed_files("m", ggufs) == ("m-Q4_K_M.gguf",)
+    with pytest.raises(ModelError, match="drop ':q2'"):
+        needed_files("m", ggufs, "q2")
