@@ -67,10 +67,14 @@ class _Meter:
         self._task, self._emit = task, emit
         self.total = 0
         self.earlier = 0
+        self._done = 0.0
         self._reported = 0.0
 
     def report(self, current: float = 0, finished: bool = False) -> None:
-        done = self.earlier + current if self.total else 0
+        if self.total:
+            # Xet downloads count both bytes received and bytes written, which lag behind.
+            self._done = min(max(self._done, self.earlier + current), self.total)
+        done = self._done
         is_due = time.monotonic() - self._reported > _REPORT_SECONDS
         if finished or (is_due and not 0 < self.total <= done):
             self._reported = time.monotonic()
