@@ -107,6 +107,8 @@ def test_a_speakers_own_quote_is_found_and_left_alone(text, quote):
         ('It is "the major factor" in 40% [1].', 1, "40%"),
         ('It is "the minor factor" [1].', 1, "“the minor factor”"),
         ("It is 'the drivers' only factor' [1].", 1, "“the drivers' only factor”"),
+        ('It may "shrink by 90% [33], freeing land" [3].', 3, "not a faithful quote"),
+        ('It is “the major factor", in all cases” [1].', 1, "not a faithful quote"),
         ('It is "the major factor" [2].', 2, "source [2]"),
         ('It is "designed to alert the operator" [2].', 2, "not a faithful quote"),
         ("The system is designed to alert the operator [2].", 2, "negation"),
@@ -135,6 +137,13 @@ def test_an_unrelated_claim_is_only_cited():
 
 def test_a_negation_outside_the_copied_words_is_the_speakers_own():
     assert statuses(f"We cannot ignore that {ERROR} [1]") == [(1, "verified")]
+
+
+def test_a_name_in_a_true_quote_does_not_become_a_figure_by_its_case():
+    passage = Passage(id="p", source="a.md", text="Then COVID-19 emptied the roads.")
+    evidence = [Evidence(label=1, sentence=passage.text, passage=passage)]
+    (citation,) = check_citations('So "covid-19 emptied the roads" [1].', evidence).citations
+    assert citation.status == "verified"
 
 
 def test_quoting_the_motion_is_no_misquote():

@@ -129,13 +129,16 @@ class _Speech:
         if not cited:
             return None
         sources = "source " + " or ".join(f"[{item.label}]" for item in cited)
+        # Figures in a quote that was found are right, even if its typography reads differently.
+        found = []
         for span in self._quotations(claim):
+            words = " ".join(self._without_markers(claim, span[0] + 1, span[1] - 1).split())
             if not any(self._find(claim, span, item.passage.text) for item in cited):
-                words = self._without_markers(claim, span[0] + 1, span[1] - 1)
                 return f"“{words}” is not a faithful quote from {sources}"
+            found.append(f"“{words}”")
         passages = _PASSAGE_BREAK.join(item.passage.text for item in cited)
         wording = self._wording(claim)
-        if missing := missing_figures(wording, passages):
+        if missing := missing_figures(wording, _PASSAGE_BREAK.join([passages, *found])):
             verb = "figures {} are" if len(missing) > 1 else "figure {} is"
             return f"the {verb.format(' and '.join(missing))} not in {sources}"
         if reverses(wording, split_sentences(passages)):
@@ -211,7 +214,7 @@ class _Speech:
             if self.text[start + 1 : end - 1] in set_by_code
             and (parentheses := aside(self.text, (start, end)))
         ]
-        return self._without_markers(claim, claim.start, claim.end, asides)
+        return " ".join(self._without_markers(claim, claim.start, claim.end, asides).split())
 
     def _without_markers(
         self, claim: Claim, start: int, end: int, also: Sequence[Span] = ()
@@ -222,8 +225,7 @@ class _Speech:
                 kept.append(self.text[start:cut_start].rstrip())
                 start = cut_end
         kept.append(self.text[start:end])
-        joined = "".join(f" {part}" if part[:1].isalnum() else part for part in kept)
-        return " ".join(joined.split())
+        return "".join(f" {part}" if part[:1].isalnum() else part for part in kept).strip()
 
 
 def _find_sentence(item: Evidence, text: str) -> Span | None:

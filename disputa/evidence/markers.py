@@ -17,8 +17,11 @@ _MARKER = re.compile(
     rf"[\[［【] ?(?:n|{_LABEL}(?: ?(?:[,;，、–-]|,? ?and) ?{_LABEL}){{0,20}}) ?[\]］】]",
     re.IGNORECASE,
 )
+_MARKER_AFTER_QUOTE = re.compile(rf"\)? ?{_MARKER.pattern}", re.IGNORECASE)
 _LONGEST_RANGE = 10
 _DOUBLE_MARK_OR_BLANK_LINE = re.compile(r"[\"“”„«»「」]|\n[ \t]*\n")
+# Where curly marks pair up, a stray straight one must not end the quotation unchecked.
+_CURLY_PAIR = re.compile(r"“(?:(?!\n\n)[^“”]){0,2000}”")
 _SINGLE_QUOTED = re.compile(
     r"(?<![^\s(:—*])['‘](?=[^\s\d]|\d(?!\ds\b))(?:(?!\s['‘]\w)[^\n]){1,800}?"
     r"(?:(?<![s\s])['’](?!\w)|(?<=s)['’](?!\w| [a-z])|(?<=s)['’](?= )(?![^\n]{0,400}?\S['’]\W))"
@@ -97,6 +100,8 @@ def quoted_spans(text: str) -> list[Span]:
     for mark in _DOUBLE_MARK_OR_BLANK_LINE.finditer(text):
         if mark[0].startswith("\n"):
             opened.clear()
+        elif mark[0] == '"' and opened and _CURLY_PAIR.match(text, opened[-1]):
+            continue
         elif _opens(text, mark.start(), text[opened[-1]] if opened else ""):
             opened.append(mark.start())
         elif opened:
@@ -149,15 +154,17 @@ def _speakers_markers(
 
 def _is_copied(found: re.Match[str], quoted: list[Span], offered: Mapping[int, Evidence]) -> bool:
     """Whether the brackets are a paper's own reference, copied along with its words."""
-    opening = next((start for start, end in quoted if start < found.start() < end), None)
-    context = _letters_before(found, opening or 0)
+    quotation = next((span for span in quoted if span[0] < found.start() < span[1]), None)
+    context = _letters_before(found, quotation[0] if quotation else 0)
+    if quotation and context and _MARKER_AFTER_QUOTE.match(found.string, quotation[1]):
+        return True
     labels = _labels(found[0])
     for evidence in offered.values():
         for theirs in _MARKER.finditer(evidence.passage.text):
             if _labels(theirs[0]) != labels:
                 continue
             same_place = _letters_before(theirs, 0).endswith(context)
-            if opening is not None and (same_place or not offered.keys() >= set(labels)):
+            if quotation and (same_place or not offered.keys() >= set(labels)):
                 return True
             if context and same_place and labels != [evidence.label]:
                 return True

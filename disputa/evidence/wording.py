@@ -80,7 +80,10 @@ class _Wording:
         stems, negations = [], list(self.negations)
         for index, word in enumerate(self.words):
             roots = {word.removeprefix(prefix) for prefix in _NEGATIVE_PREFIXES} - {word}
-            if opposite := sorted(root for root in roots & only_theirs if len(root) > 3):
+            opposite = sorted(
+                root for root in roots & only_theirs if len(root) > 3 and word not in other.words
+            )
+            if opposite:
                 negations.append(index)
             stems.append(_stem(opposite[0] if opposite else word))
         return stems, negations
