@@ -4,6 +4,9 @@
 class DisputaError(Exception):
     """The job failed for a reason that the user can act on."""
 
+    run_id: str | None = None
+    """The run that this interrupted, which can be resumed."""
+
 
 class UsageError(DisputaError):
     """The caller's input or settings are wrong, and nothing was started."""

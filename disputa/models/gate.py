@@ -1,0 +1,62 @@
+"""How many calls a server gets at once, across every run in this process."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from disputa.domain.errors import Stopped
+
+_STOP_CHECK_SECONDS = 0.1
+# Calls for one model that may jump the queue before another model must get its turn.
+_LONGEST_STREAK = 64
+
+
+class Gate:
+    """Lets in `limit` calls of one group at a time, and finishes a group before the next.
+
+    On Ollama a group is a model, since every change of model may be a load from disk.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._changed = threading.Condition()
+        self._waiting: Counter[str] = Counter()
+        self._inside = 0
+        self._streak = 0
+        self.group = ""
+
+    @contextmanager
+    def admit(self, group: str, stop: threading.Event) -> Iterator[None]:
+        with self._changed:
+            self._waiting[group] += 1
+            try:
+                while not self._changed.wait_for(lambda: self._open(group), _STOP_CHECK_SECONDS):
+                    if stop.is_set():
+                        raise Stopped("Stopped.")
+            finally:
+                self._waiting[group] -= 1
+            self._streak = self._streak + 1 if group == self.group else 0
+            self.group = group
+            self._inside += 1
+            self._changed.notify_all()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._inside -= 1
+                self._changed.notify_all()
+
+    def _open(self, group: str) -> bool:
+        others_wait = self._waiting.total() > self._waiting[self.group]
+        overdue = others_wait and self._streak >= _LONGEST_STREAK
+        if group == self.group:
+            return self._inside < self._limit and not overdue
+        return self._inside == 0 and (overdue or not self._waiting[self.group])
+
+
+_GATES: dict[tuple[str, int], Gate] = {}
+
+
+def gate(server: str, limit: int) -> Gate:
+    return _GATES.setdefault((server, limit), Gate(limit))
