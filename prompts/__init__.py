@@ -1,0 +1,67 @@
+"""Every word sent to a model, as Jinja templates that a user's folder can replace."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import FunctionLoader, StrictUndefined, TemplateError, meta
+from jinja2.sandbox import SandboxedEnvironment
+
+from disputa.domain.errors import UsageError
+from disputa.domain.validation import suggestion
+from disputa.textfiles import read_text
+
+FOLDER = Path(__file__).parent
+
+
+def _templates(folder: Path) -> dict[str, Path]:
+    return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*.md"))}
+
+
+class Prompts:
+    def __init__(self, overrides: Path | None = None) -> None:
+        self._sources = dict(_our_sources())
+        self._jinja = SandboxedEnvironment(
+            loader=FunctionLoader(self._sources.get),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        if overrides is not None:
+            if not overrides.is_dir():
+                raise UsageError(f"The prompts folder {overrides} does not exist.")
+            for name, path in _templates(overrides).items():
+                self._replace(name, path)
+
+    def render(self, name: str, /, **values: object) -> str:
+        try:
+            return self._jinja.get_template(f"{name}.md").render(values).strip()
+        except TemplateError as error:
+            raise UsageError(f"The prompt {name}.md cannot be filled in: {error}.") from None
+
+    def _replace(self, name: str, path: Path) -> None:
+        """Mistakes are found now, not an hour into a run."""
+        ours = _our_sources()
+        if name not in ours:
+            raise UsageError(f"{path} replaces no prompt. {suggestion(name, ours)}")
+        self._sources[name] = read_text(path)
+        try:
+            used = self._variables(self._sources[name])
+        except TemplateError as error:
+            raise UsageError(f"{path} is not a valid template: {error}.") from None
+        offered = self._variables(ours[name]) | set(_ALWAYS.get(name.partition("/")[0], ()))
+        for variable in sorted(used - offered):
+            raise UsageError(
+                f"{path} uses '{variable}', which it is not given. {suggestion(variable, offered)}"
+            )
+
+    def _variables(self, source: str) -> set[str]:
+        return meta.find_undeclared_variables(self._jinja.parse(source))
+
+
+# What every prompt of a folder is given, whether or not ours uses it.
+_ALWAYS = {"debate": ("motion",), "examples": ("motion",)}
+
+
+@cache
+def _our_sources() -> dict[str, str]:
+    return {name: path.read_text(encoding="utf-8") for name, path in _templates(FOLDER).items()}

@@ -25,6 +25,7 @@ class Speaker(Strict):
 
 
 class DebateOptions(Strict):
+    motion: str | None = Field(None, description="The motion, where the command gives none.")
     format: str | Format = Field("classic", description="A format's name, or its stages.")
     rounds: int | None = Field(
         None, ge=0, le=1000, description="Rebuttal rounds. Default: the format's; 2 in classic."

@@ -21,6 +21,10 @@ class Stage(Strict):
     tokens: int = Field(160, ge=8, description="Token limit of a speech.")
     instructions: str = Field("", description="Added to the speaker's task.")
 
+    @property
+    def title(self) -> str:
+        return self.name or self.kind
+
 
 class Format(Strict):
     name: str = "custom"

@@ -85,3 +85,4 @@ class Turn(BaseModel):
     citations: list[Citation] = []
     points: list[Point] = []
     answers: list[str] = Field([], description="Ids of the points that this turn answers.")
+    vote: float | None = Field(None, description="In a vote: the support for the motion, 0 to 1.")

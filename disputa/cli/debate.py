@@ -1,0 +1,91 @@
+"""`disputa debate`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from disputa.cli.options import config_option, json_option
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_OPTIONS = (
+    config_option,
+    click.option(
+        "--knowledge", type=click.Path(), metavar="PATH", help="Your documents: a folder or a file."
+    ),
+    click.option("--no-rag", is_flag=True, help="Use no documents."),
+    click.option("--rounds", type=int, metavar="N", help="Rebuttal rounds.  [default: 2]"),
+    click.option("--team-size", type=int, metavar="N", help="Speakers a side.  [default: 2]"),
+    click.option(
+        "--format",
+        metavar="NAME|FILE",
+        help="classic, quick, oxford, lincoln-douglas, round-table, or your own .toml file.",
+    ),
+    click.option("--judge-model", metavar="M", help="The judge's model. A,B,C makes a panel."),
+    click.option("--no-judge", is_flag=True, help="End without a judge."),
+    click.option("--winner", is_flag=True, help="Have the judge score speeches and name a winner."),
+    click.option("--embedding-model", metavar="M", help="The model that indexes documents."),
+    click.option("--pause", type=float, metavar="SECONDS", help="Wait between turns."),
+    click.option("--seed", type=int, metavar="N", help="Make the run repeatable."),
+    json_option,
+)
+
+
+def debate_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def debate_overrides(flags: dict[str, Any]) -> dict[str, object]:
+    """The flags of `debate_options` as settings."""
+    for one, other in (
+        ("knowledge", "no_rag"),
+        ("judge_model", "no_judge"),
+        ("winner", "no_judge"),
+    ):
+        if flags[one] and flags[other]:
+            raise click.UsageError(f"Give --{one} or --{other}, not both.".replace("_", "-"))
+    plain = ("rounds", "team_size", "format", "judge_model", "pause", "seed")
+    wants_judge = flags["judge_model"] or flags["winner"]
+    return {f"debate.{name}": flags[name] for name in plain} | {
+        "knowledge.path": flags["knowledge"],
+        "knowledge.embedding_model": flags["embedding_model"],
+        "debate.library": "default" if flags["knowledge"] else None,
+        "debate.rag": False if flags["no_rag"] else True if flags["knowledge"] else None,
+        "debate.judge": False if flags["no_judge"] else True if wants_judge else None,
+        "debate.winner": False if flags["no_judge"] else flags["winner"] or None,
+    }
+
+
+@click.command()
+@click.argument("motion", required=False)
+@click.option("--example", is_flag=True, help="Use the example's motion and documents.")
+@click.option("-m", "--model", metavar="MODEL", help="The model for every role that names none.")
+@debate_options
+def debate(
+    motion: str | None,
+    example: bool,
+    model: str | None,
+    config: Path | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Debate a motion from your documents.
+
+    \b
+    Examples:
+      disputa debate --example --format quick
+      disputa debate "We should move to a four-day week" --knowledge reports --winner
+    """
+    from disputa.config import load_settings
+
+    overrides = debate_overrides(flags) | {"model": model, "debate.motion": motion}
+    settings = load_settings(config, overrides)
+
+    from disputa.cli.following import follow
+    from disputa.runs.starting import start_debate
+
+    follow(start_debate(settings, example=example), as_json)

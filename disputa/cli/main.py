@@ -1,0 +1,69 @@
+"""The `disputa` command. Each command imports what it needs itself, so that starting is quick."""
+
+import io
+import sys
+from typing import NoReturn
+
+import click
+
+from disputa.cli import debate, knowledge, runs
+from disputa.domain.errors import DisputaError, Stopped, UsageError
+from disputa.domain.secrets import redact
+
+FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
+_CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+@click.group(context_settings=_CONTEXT)
+@click.version_option(package_name="disputa")
+def disputa() -> None:
+    """Language models that argue from your documents, with every quote checked.
+
+    \b
+    Example:
+      disputa debate --example --format quick
+    """
+
+
+for command in (
+    debate.debate,
+    knowledge.index,
+    knowledge.search,
+    runs.runs,
+    runs.show,
+    runs.resume,
+    runs.delete,
+    runs.export,
+):
+    disputa.add_command(command)
+
+
+def main() -> NoReturn:
+    _run(disputa, "disputa")
+
+
+def _run(command: click.Command, name: str) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        # A console in a legacy code page shows a "?" where it would otherwise crash.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        sys.exit(command.main(prog_name=name, standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(INTERRUPTED)
+    except DisputaError as error:
+        sys.exit(report(error))
+
+
+def report(error: DisputaError) -> int:
+    """Print the error as one line, and return the exit code."""
+    line = "".join(filter(str.isprintable, " ".join(redact(str(error)).split())))
+    click.echo(line if isinstance(error, Stopped) else f"Error: {line}", err=True)
+    if error.run_id:
+        click.echo(f"Nothing is lost. To go on: disputa resume {error.run_id}", err=True)
+    if isinstance(error, Stopped):
+        return INTERRUPTED
+    return BAD_USAGE if isinstance(error, UsageError) else FAILED

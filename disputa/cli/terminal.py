@@ -1,0 +1,108 @@
+"""Drawing events in a terminal. Turns go to standard output, and all else to standard error."""
+
+import re
+from typing import Self
+
+from rich.console import Console
+from rich.text import Text
+
+from disputa.cli.progress import ProgressBars
+from disputa.domain.events import (
+    Event,
+    Notice,
+    Progress,
+    Token,
+    TurnEnded,
+    TurnRestarted,
+    TurnStarted,
+)
+from disputa.domain.transcript import STATUS_LABELS, Turn
+from disputa.reports.labels import turn_heading
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SIDE_STYLES = {"affirmative": "bold cyan", "negative": "bold magenta", None: "bold green"}
+_STATUS_STYLES = {"verified": "green", "cited": "yellow", "unsupported": "bold red"}
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub("", text)
+
+
+def make_console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+class Terminal:
+    def __init__(self, *, quiet: bool = False, verbose: bool = False) -> None:
+        """`quiet` keeps standard output free for JSON."""
+        self.errors = make_console(stderr=True)
+        self.out = self.errors if quiet else make_console()
+        self._verbose = verbose
+        self._bars = ProgressBars(self.errors)
+        # Tokens may be withdrawn, so they are drawn only where they can be rubbed out again.
+        self._heading = Text()
+        self._total: int | None = None
+        self._draft = ""
+        self._piped = not self.out.is_terminal
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._bars.close()
+
+    def emit(self, event: Event) -> None:
+        match event:
+            case Progress():
+                self._bars.update(event.model_copy(update={"task": printable(event.task)}))
+            case Notice() if self._verbose or event.level != "detail":
+                self.say(event.text, "yellow" if event.level == "warning" else "dim")
+            case TurnStarted(turn=turn, total=total) if turn.model:
+                self._total, self._heading, self._draft = total, _heading(turn, total), ""
+                self._bars.preview(self._heading, waiting="reading and thinking")
+            case Token():
+                self._draft += printable(event.text)
+                self._bars.preview(Text.assemble(self._heading, "\n", self._draft))
+            case TurnRestarted():
+                self._draft = ""
+                self._bars.preview(self._heading, waiting=f"again: {printable(event.reason)}")
+            case TurnEnded(turn=turn):
+                self._bars.preview(None)
+                self.turn(turn)
+
+    def say(self, text: str, style: str = "") -> None:
+        self.errors.print(Text(printable(text), style), soft_wrap=True)
+
+    def show(self, text: str, style: str = "") -> None:
+        self._write(Text(printable(text), style))
+
+    def turn(self, turn: Turn) -> None:
+        if turn.model is None and turn.side is None:
+            self.show(f"{turn.speaker}: {turn.text}\n", "italic")
+            return
+        self._write(_heading(turn, self._total))
+        self.show(turn.text)
+        self._notes(turn)
+
+    def _notes(self, turn: Turn) -> None:
+        for citation in turn.citations:
+            status = STATUS_LABELS[citation.status]
+            status += f": {citation.problem}" if citation.problem else ""
+            place = printable(f"  [{citation.marker}] {citation.place}  ")
+            self._write(
+                Text.assemble((place, "dim"), (printable(status), _STATUS_STYLES[citation.status]))
+            )
+        for flag in turn.flags:
+            self.show(f"  ! {flag}", "yellow")
+        self.show("")
+
+    def _write(self, text: Text) -> None:
+        with self._bars.paused():
+            self.out.print(text, soft_wrap=self._piped)
+
+
+def _heading(turn: Turn, total: int | None = None) -> Text:
+    place = f"turn {turn.n}" + (f" of {total}" if total else "")
+    answers = f", answers {', '.join(turn.answers)}" if turn.answers else ""
+    details = printable(f"  {turn_heading(turn)}{answers} ({place})")
+    return Text.assemble((printable(turn.speaker), _SIDE_STYLES[turn.side]), (details, "dim"))

@@ -1,0 +1,45 @@
+"""A run, as users keep it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, computed_field
+
+from disputa.domain.flow import FlowPoint, make_flow
+from disputa.domain.transcript import Turn
+from disputa.domain.usage import Usage
+from disputa.domain.verdict import Verdict
+
+FORMAT = 1
+Kind = Literal["debate", "refine", "chat"]
+Status = Literal["running", "waiting", "stopped", "failed", "done"]
+
+
+class RunHeading(BaseModel):
+    """What a list of runs shows."""
+
+    format: int = FORMAT
+    id: str
+    kind: Kind
+    status: Status
+    topic: str
+    created: str = Field(description="In UTC, as ISO 8601.")
+    parent: str | None = Field(None, description="The run that this one was forked from.")
+    error: str | None = Field(None, description="Why it failed.")
+
+
+class RunRecord(RunHeading):
+    settings: dict[str, Any] = {}
+    usage: Usage = Usage()
+    turns: list[Turn] = []
+    verdict: Verdict | None = None
+    documents: list[dict[str, Any]] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def flow(self) -> list[FlowPoint]:
+        return make_flow(self.turns)
+
+    @property
+    def speeches(self) -> list[Turn]:
+        """The debaters' turns, without the moderator's."""
+        return [turn for turn in self.turns if turn.side]

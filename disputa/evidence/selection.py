@@ -1,0 +1,75 @@
+"""From a search's passages to the sentences that help one side."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from disputa.domain.sentences import split_sentences
+from disputa.domain.transcript import Evidence, Passage
+from disputa.evidence.library import Library
+from disputa.models.budget import head
+
+_CANDIDATES_A_PASSAGE = 3
+_LONGEST_SENTENCE = 300
+_SHORTEST_SENTENCE = 40
+_LEANING_WEIGHT = 1.5
+_USED_PENALTY = 2.0
+_FRAGMENT_PENALTY = 0.5
+_WHOLE_SENTENCE = re.compile(r"^[^a-z\d\W].*[.!?。！？][\"”’)]?$", re.DOTALL)
+_NEEDS_CONTEXT = re.compile(r"(It|This|These|That|Those|They|Such|However|Thus|Therefore|Also)\b")
+_BIBLIOGRAPHY = re.compile(
+    r"https?:|doi[.:]|et al\.|\b(19|20)\d\d[;,] ?\d|Crossref|\|", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Need:
+    """What a speaker is looking for."""
+
+    query: str
+    subject: str
+    """What a sentence should be about."""
+    ours: Sequence[str] = ()
+    theirs: Sequence[str] = ()
+    """The two sides' reasons. A sentence nearer to theirs probably argues their case."""
+    used: Collection[str] = ()
+    """Sentences already quoted, which are offered again only if nothing else is left."""
+
+
+def find_evidence(library: Library, need: Need, count: int) -> list[Evidence]:
+    """The best sentence from each of `count` passages. Each passage's score is its sentence's."""
+    found = library.search(need.query, k=count * _CANDIDATES_A_PASSAGE, refresh=False)
+    candidates = [(passage, sentence) for passage in found for sentence in _quotable(passage)]
+    if not candidates:
+        return []
+    vectors = library.embed([sentence for _, sentence in candidates])
+    scores = vectors @ library.embed([need.subject])[0]
+    if need.ours and need.theirs:
+        ours, theirs = (library.embed(list(side)).mean(axis=0) for side in (need.ours, need.theirs))
+        scores += _LEANING_WEIGHT * (vectors @ (ours - theirs))
+    scores -= np.array([_penalty(sentence, need.used) for _, sentence in candidates])
+
+    chosen: list[Evidence] = []
+    for index in np.argsort(-scores.round(4), kind="stable"):
+        passage, sentence = candidates[index]
+        if all(item.passage.id != passage.id and item.sentence != sentence for item in chosen):
+            scored = passage.model_copy(update={"score": round(float(scores[index]), 4)})
+            chosen.append(Evidence(label=len(chosen) + 1, sentence=sentence, passage=scored))
+    return chosen[:count]
+
+
+def _quotable(passage: Passage) -> list[str]:
+    sentences = [" ".join(sentence.split()) for sentence in split_sentences(passage.text)]
+    fitting = [s for s in sentences if _SHORTEST_SENTENCE <= len(s) <= _LONGEST_SENTENCE]
+    return fitting or [head(" ".join(passage.text.split()), _LONGEST_SENTENCE // 3).strip()]
+
+
+def _penalty(sentence: str, used: Collection[str]) -> float:
+    fragment = not _WHOLE_SENTENCE.match(sentence) or bool(_BIBLIOGRAPHY.search(sentence))
+    return (
+        _USED_PENALTY * any(quote.rstrip(".") in sentence for quote in used)
+        + _FRAGMENT_PENALTY * fragment
+        + _FRAGMENT_PENALTY / 5 * bool(_NEEDS_CONTEXT.match(sentence))
+    )

@@ -1,0 +1,42 @@
+"""A run as Markdown."""
+
+import re
+
+from disputa.domain.run import RunRecord
+from disputa.domain.transcript import STATUS_LABELS, Citation, Turn
+from disputa.reports.labels import turn_heading
+
+_INLINE = re.compile(r"[\\`*_<]|!(?=\[)|(?<=\])[(:]|&(?=#?\w+;)")
+_LINE_START = re.compile(r"^(\s*)([#>=~|+-])", re.MULTILINE)
+
+
+def plain(text: str) -> str:
+    """`text` escaped, so that a viewer shows it as written: no HTML, link, image or heading."""
+    return _LINE_START.sub(r"\1\\\2", _INLINE.sub(r"\\\g<0>", text))
+
+
+def one_line(text: str) -> str:
+    return plain(" ".join(text.split()))
+
+
+def to_markdown(run: RunRecord) -> str:
+    parts = [f"# {one_line(run.topic)}", f"Run {run.id}, {run.status}. {run.usage}."]
+    parts += [_turn(turn) for turn in run.turns]
+    if run.verdict:
+        parts += ["## Verdict", plain(run.verdict.summary)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _turn(turn: Turn) -> str:
+    if turn.model is None and turn.side is None:
+        return f"*{one_line(turn.speaker)}: {one_line(turn.text)}*"
+    notes = [_citation(citation) for citation in turn.citations]
+    notes += [f"- Flag: {one_line(flag)}" for flag in turn.flags]
+    heading = f"### {turn.n}. {one_line(turn.speaker)} ({one_line(turn_heading(turn))})"
+    return "\n\n".join(filter(None, (heading, plain(turn.text), "\n".join(notes))))
+
+
+def _citation(citation: Citation) -> str:
+    detail = citation.problem or (citation.quote and f"“{citation.quote}”")
+    status = f"**{STATUS_LABELS[citation.status]}**" + (f": {one_line(detail)}" if detail else "")
+    return f"- \\[{citation.marker}] {one_line(citation.place)}, {status}"

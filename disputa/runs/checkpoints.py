@@ -1,0 +1,39 @@
+"""What lets a run resume: LangGraph's checkpoints and the replies already paid for."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from disputa.runs.database import connect, explained
+from disputa.runs.folders import checkpoint_path
+
+
+class Checkpoints(SqliteSaver):
+    """Also the run's journal of calls: a step that is run again finds its replies here."""
+
+    def recall(self, key: str) -> str | None:
+        with self.cursor(transaction=False) as cursor:
+            row = cursor.execute("SELECT reply FROM replies WHERE key = ?", (key,)).fetchone()
+        return str(row[0]) if row else None
+
+    def remember(self, key: str, reply: str) -> None:
+        with self.cursor() as cursor:
+            cursor.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (key, reply))
+
+
+@contextmanager
+def open_checkpoints(home: Path, run_id: str) -> Iterator[Checkpoints]:
+    path = checkpoint_path(home, run_id)
+    with explained(path):
+        connection = connect(path)
+    with closing(connection):
+        # State is JSON-like, so no class is ever loaded from this file.
+        checkpoints = Checkpoints(
+            connection, serde=JsonPlusSerializer(allowed_msgpack_modules=None)
+        )
+        with explained(path), checkpoints.cursor() as cursor:
+            cursor.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT)")
+        yield checkpoints

@@ -1,0 +1,53 @@
+"""SQLite as both stores use it, with its failures put into words."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from disputa.domain.errors import StoreError
+
+_BUSY_SECONDS = 30
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
+    # With a write-ahead log this survives any crash of ours, without a disk flush for each step.
+    connection.execute("PRAGMA synchronous = NORMAL")
+    return connection
+
+
+def use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait its turn for this one statement, so we do."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.OperationalError, OSError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise StoreError(
+            f"Cannot use {path}: {reason}. Free some disk space, or set DISPUTA_HOME to a folder "
+            "that you can write to."
+        ) from None
+    except sqlite3.DatabaseError as error:
+        raise StoreError(damaged(path, str(error))) from None
+
+
+def damaged(path: Path, reason: str) -> str:
+    return (
+        f"{path} is damaged ({reason}), and was left as it is. Restore it from a backup, or move "
+        "it away to start a new one."
+    )

@@ -1,0 +1,150 @@
+"""Driving a run's graph, the same way for every job and every front end."""
+
+import contextvars
+import importlib
+import queue
+import sqlite3
+import threading
+from collections.abc import Generator
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+
+from disputa.domain.errors import DisputaError, Stopped
+from disputa.domain.events import Emit, Event, ignore, parse_event
+from disputa.domain.run import RunRecord
+from disputa.domain.secrets import redact
+from disputa.domain.settings import Settings
+from disputa.domain.states import NO_STEP_LIMIT, Json
+from disputa.nodes.services import Services
+from disputa.runs.checkpoints import open_checkpoints
+from disputa.runs.database import explained
+from disputa.runs.folders import checkpoint_path, delete_run
+from disputa.runs.locks import driving
+from disputa.runs.store import RunStore
+from disputa.runs.tracing import tracing
+
+_WAKE_SECONDS = 0.2
+
+
+class Driver:
+    """Takes one stored run from wherever it stands to its end, a stop or a failure."""
+
+    def __init__(self, settings: Settings, run_id: str, *, new: bool = False) -> None:
+        """A `new` run that fails before it has a plan is deleted, since there is nothing to resume."""
+        self.settings = settings
+        self.id = run_id
+        self.stop = threading.Event()
+        self._new = new
+        self._saved_turn = 0
+        self._saved_result: Json | None = None
+
+    def run(self, listener: Emit = ignore) -> RunRecord:
+        events = self.events()
+        try:
+            for event in events:
+                listener(event)
+        finally:
+            events.close()
+        return self.load()
+
+    def load(self) -> RunRecord:
+        with RunStore(self.settings.home) as store:
+            return store.load(self.id)
+
+    def events(self) -> Generator[Event, None, None]:
+        """The run's events. Leaving early, by Ctrl-C or otherwise, stops the run resumably."""
+        inbox: queue.SimpleQueue[Event | BaseException | None] = queue.SimpleQueue()
+
+        def work() -> None:
+            try:
+                self.drive(inbox.put)
+                inbox.put(None)
+            except BaseException as error:
+                inbox.put(error)
+
+        # On a thread of its own, an interrupt never lands in the middle of a write.
+        worker = threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True)
+        worker.start()
+        try:
+            while True:
+                try:
+                    item = inbox.get(timeout=_WAKE_SECONDS)
+                except queue.Empty:
+                    continue
+                if item is None:
+                    return
+                if isinstance(item, BaseException):
+                    raise item
+                yield item
+        finally:
+            self.stop.set()
+            worker.join()
+
+    def drive(self, listener: Emit) -> None:
+        """On the calling thread."""
+        with RunStore(self.settings.home) as store:
+            try:
+                with driving(store.home, self.id):
+                    self._drive_locked(store, listener)
+            except DisputaError as error:
+                if self._new and self._saved_result is None and store.has(self.id):
+                    delete_run(store, self.id)
+                else:
+                    error.run_id = self.id
+                raise
+
+    def _drive_locked(self, store: RunStore, listener: Emit) -> None:
+        run = store.load(self.id, last=0)
+        if run.status == "done":
+            return
+        store.set_status(self.id, "running")
+        try:
+            self._stream(store, run, listener)
+        except Stopped:
+            store.set_status(self.id, "stopped")
+            raise
+        except Exception as error:
+            store.set_status(self.id, "failed", redact(str(error) or repr(error)))
+            raise
+        store.set_status(self.id, "done")
+
+    def _stream(self, store: RunStore, run: RunRecord, listener: Emit) -> None:
+        with open_checkpoints(store.home, self.id) as checkpoints, tracing():
+            services = Services(self.settings, journal=checkpoints, stop=self.stop)
+            builder = importlib.import_module(f"disputa.graphs.{run.kind}").builder
+            graph = builder.compile(checkpoints, name=run.kind)
+            config: RunnableConfig = {
+                "configurable": {"services": services, "thread_id": self.id},
+                "recursion_limit": NO_STEP_LIMIT,
+            }
+            try:
+                start = None if graph.get_state(config).values.get("plan") else self._input(store)
+                for mode, data in graph.stream(
+                    start, config, stream_mode=["custom", "values"], durability="sync"
+                ):
+                    if mode == "custom":
+                        listener(parse_event(data))
+                    else:
+                        self._record(store, data)
+            except sqlite3.Error:
+                with explained(checkpoint_path(store.home, self.id)):
+                    raise
+
+    def _input(self, store: RunStore) -> Json:
+        """If the checkpoints are gone, the turns in the store are still there to go on from."""
+        graph_input, _ = store.origin(self.id)
+        if turns := store.load(self.id).turns:
+            graph_input["history"] = [turn.model_dump() for turn in turns]
+        return graph_input
+
+    def _record(self, store: RunStore, state: dict[str, Any]) -> None:
+        if not state.get("plan"):
+            return
+        result = {"settings": state["plan"]}
+        result |= {key: state[key] for key in ("usage", "verdict", "documents") if state.get(key)}
+        turns = [turn for turn in state.get("turns", ()) if turn["n"] > self._saved_turn]
+        if turns or result != self._saved_result:
+            store.save(self.id, result, turns)
+            self._saved_result = result
+            self._saved_turn = turns[-1]["n"] if turns else self._saved_turn

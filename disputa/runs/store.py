@@ -1,0 +1,197 @@
+"""The run store: what users keep. A finished run needs nothing else."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from disputa.domain.errors import StoreError, UsageError
+from disputa.domain.run import FORMAT, Kind, RunHeading, RunRecord, Status
+from disputa.domain.transcript import Turn
+from disputa.runs.database import connect, damaged, explained, use_write_ahead_log
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS runs (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    status TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    created TEXT NOT NULL,
+    parent TEXT,
+    error TEXT,
+    input TEXT NOT NULL,               -- the graph's input
+    operator TEXT NOT NULL,            -- the operator's settings, which hold no key
+    result TEXT NOT NULL DEFAULT '{{}}'  -- settings, usage, verdict and documents
+);
+CREATE TABLE IF NOT EXISTS turns (
+    run TEXT NOT NULL,
+    n INTEGER NOT NULL,
+    turn TEXT NOT NULL,
+    PRIMARY KEY (run, n)
+);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_HEADING = "id, kind, status, topic, created, parent, error"
+
+
+class RunStore:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.path = home / "runs.sqlite"
+        self._connection: sqlite3.Connection | None = None
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+                self._connection = None
+
+    def create(
+        self,
+        run_id: str,
+        kind: Kind,
+        topic: str,
+        graph_input: Mapping[str, Any],
+        operator: Mapping[str, Any],
+        parent: str | None = None,
+    ) -> None:
+        created = datetime.now(UTC).isoformat(timespec="milliseconds")
+        with self._writing() as database:
+            database.execute(
+                "INSERT INTO runs (id, kind, status, topic, created, parent, input, operator) "
+                "VALUES (?, ?, 'stopped', ?, ?, ?, ?, ?)",
+                (run_id, kind, topic, created, parent, _json(graph_input), _json(operator)),
+            )
+
+    def save(
+        self, run_id: str, result: Mapping[str, Any], turns: Sequence[Mapping[str, Any]] = ()
+    ) -> None:
+        """Replace the result, and add or replace these turns, in one step."""
+        with self._writing() as database:
+            database.execute("UPDATE runs SET result = ? WHERE id = ?", (_json(result), run_id))
+            database.executemany(
+                "INSERT OR REPLACE INTO turns VALUES (?, ?, ?)",
+                [(run_id, turn["n"], _json(turn)) for turn in turns],
+            )
+
+    def set_status(self, run_id: str, status: Status, error: str | None = None) -> None:
+        with self._writing() as database:
+            database.execute(
+                "UPDATE runs SET status = ?, error = ? WHERE id = ?", (status, error, run_id)
+            )
+
+    def delete(self, run_id: str) -> None:
+        with self._writing() as database:
+            database.execute("DELETE FROM turns WHERE run = ?", (run_id,))
+            database.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+
+    def has(self, run_id: str) -> bool:
+        return bool(self._read("SELECT 1 FROM runs WHERE id = ?", run_id))
+
+    def resolve(self, prefix: str) -> str:
+        """The one id that begins with `prefix`."""
+        rows = self._read("SELECT id FROM runs WHERE substr(id, 1, ?) = ?", len(prefix), prefix)
+        found: list[str] = [row["id"] for row in rows]
+        if not found or not prefix:
+            raise UsageError(f"There is no run '{prefix}'. `disputa runs` lists them.")
+        if len(found) > 1 and prefix not in found:
+            raise UsageError(f"'{prefix}' begins several runs: {', '.join(found[:6])}. Give more.")
+        return min(found, key=len)
+
+    def headings(self, containing: str = "") -> list[RunHeading]:
+        """Newest first. With `containing`, those whose topic or turns hold that text."""
+        rows = self._read(
+            f"SELECT {_HEADING} FROM runs WHERE ?1 = '' OR instr(fold(topic), ?1) OR id = ?1 "
+            "OR EXISTS (SELECT 1 FROM turns WHERE run = id "
+            "AND instr(fold(json_extract(turn, '$.text')), ?1)) ORDER BY rowid DESC",
+            containing.casefold(),
+        )
+        return [self._heading(row) for row in rows]
+
+    def load(self, prefix: str, *, last: int = -1) -> RunRecord:
+        """With `last`, only that many of the latest turns."""
+        run_id = self.resolve(prefix)
+        [row] = self._read(f"SELECT {_HEADING}, result FROM runs WHERE id = ?", run_id)
+        turns = self._read(
+            "SELECT turn FROM turns WHERE run = ? ORDER BY n DESC LIMIT ?", run_id, last
+        )
+        try:
+            return RunRecord(
+                **dict(self._heading(row)),
+                **json.loads(row["result"]),
+                turns=[Turn.model_validate_json(turn["turn"]) for turn in reversed(turns)],
+            )
+        except ValueError:
+            raise StoreError(damaged(self.path, f"run {run_id} cannot be read")) from None
+
+    def origin(self, run_id: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The graph's input and the operator's settings that the run began with."""
+        [row] = self._read("SELECT input, operator FROM runs WHERE id = ?", run_id)
+        return json.loads(row["input"]), json.loads(row["operator"])
+
+    def _heading(self, row: sqlite3.Row) -> RunHeading:
+        heading = RunHeading(**dict(row))
+        if heading.status == "running":
+            from disputa.runs.locks import is_driven
+
+            # A killed process had no chance to say so.
+            if not is_driven(self.home, heading.id):
+                [now] = self._read("SELECT status FROM runs WHERE id = ?", heading.id) or [row]
+                heading.status = "stopped" if now["status"] == "running" else now["status"]
+        return heading
+
+    def _read(self, query: str, *values: object) -> list[sqlite3.Row]:
+        with self._lock, explained(self.path):
+            if self._connection is None and not self.path.exists():
+                return []
+            return self._open().execute(query, values).fetchall()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, explained(self.path), self._open() as database:
+            yield database
+
+    def _open(self) -> sqlite3.Connection:
+        if self._connection is None:
+            connection = connect(self.path)
+            try:
+                self._prepare(connection)
+            except BaseException:
+                connection.close()
+                raise
+            self._connection = connection
+        return self._connection
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        connection.row_factory = sqlite3.Row
+        connection.create_function("fold", 1, str.casefold, deterministic=True)
+        version, tables = connection.execute(
+            "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+        ).fetchone()
+        if version > FORMAT:
+            raise StoreError(
+                f"{self.path} has format {version}, and this Disputa reads up to {FORMAT}. "
+                "Upgrade Disputa to open it."
+            )
+        if version == 0:
+            if tables:
+                raise StoreError(damaged(self.path, "it is not a run store"))
+            use_write_ahead_log(connection)
+            connection.executescript(_SCHEMA)
+
+
+def _json(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))

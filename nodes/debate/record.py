@@ -1,0 +1,93 @@
+"""The beginning that every prompt of a debate shares.
+
+A local server reads again only what follows the first changed character. So the rules, the
+example, the summary and the speeches come first, in an order that only grows at its end, and
+whatever belongs to one speaker comes last.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from disputa.domain.motions import is_english
+from disputa.domain.transcript import Side, Turn, opposite
+from disputa.models.budget import estimate_tokens, head
+from disputa.nodes.debate.floor import Floor, OpenPoint
+from disputa.nodes.step import Step
+
+_OPEN_POINTS_KEPT = 3
+
+
+def rules(floor: Floor, step: Step) -> str:
+    motion = floor.plan.question
+    return step.render("debate/rules", motion=motion, english=is_english(motion))
+
+
+@dataclass
+class Record:
+    floor: Floor
+    step: Step
+    example: str = ""
+    summary: str = ""
+    open_points: Sequence[OpenPoint] = ()
+    speeches: list[Turn] = field(default_factory=list)
+
+    def prompt(self, task: str) -> str:
+        record = self.step.render(
+            "debate/record",
+            motion=self.floor.plan.question,
+            example=self.example,
+            summary=self.summary,
+            open_points=self.open_points,
+            speeches=self.speeches,
+        )
+        return f"{record}\n\n{task}".lstrip()
+
+    def excess(self, task: str, room: int) -> int:
+        return estimate_tokens(rules(self.floor, self.step) + self.prompt(task)) - room
+
+    def fit(self, task: str, room: int, needed: Turn | None) -> list[str]:
+        """Leave out the least useful parts until `task` fits, and return what they were."""
+        left_out = []
+        if self.example and self.excess(task, room) > 0:
+            self.example = ""
+            left_out.append("the example")
+        for speech in [speech for speech in self.speeches if speech != needed]:
+            if self.excess(task, room) <= 0:
+                return left_out
+            self.speeches.remove(speech)
+            left_out.append(f"turn {speech.n}")
+        if self.summary and self.excess(task, room) > 0:
+            self.summary, self.open_points = "", ()
+            left_out.append("the summary")
+        if needed and (excess := self.excess(task, room)) > 0:
+            text = head(needed.text, max(0, estimate_tokens(needed.text) - excess - 4))
+            self.speeches = [needed.model_copy(update={"text": f"{text}…"})]
+            left_out.append(f"the end of turn {needed.n}")
+        return left_out
+
+
+def record_for(floor: Floor, step: Step, kind: str, side: Side | None = None) -> Record:
+    """What a speaker of `side` is shown: the summary, and the speeches from its last one on."""
+    summarized = floor.state["summarized"]
+    speeches = []
+    for speech in floor.latest():
+        if speech.n < summarized:
+            break
+        speeches.append(speech)
+    if side and all(speech.side == side for speech in speeches):
+        speeches.extend(filter(None, [next(floor.latest(opposite(side)), None)]))
+
+    motion = floor.plan.question
+    shown = floor.plan.examples and is_english(motion)
+    waiting = floor.open_points(until=summarized)
+    return Record(
+        floor,
+        step,
+        example=step.render(f"examples/{kind}", motion=motion) if shown else "",
+        summary=floor.state["summary"],
+        # The points of the speeches on show need no second mention.
+        open_points=[point for point in waiting if point.id[:-1] != str(summarized)][
+            :_OPEN_POINTS_KEPT
+        ],
+        speeches=speeches[::-1],
+    )
