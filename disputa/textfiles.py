@@ -45,20 +45,19 @@ def decode(data: bytes, declared: str | None = None) -> str:
     `declared` is the encoding that the file claims, as an HTML page may.
     """
     text = _decode(data, declared).rstrip("\0\x1a")
-    if "\0" in text or len(_CONTROL.findall(text)) > 2 + len(text) / 50:
+    if len(_CONTROL.findall(text)) > 2 + len(text) / 50:
         raise ValueError("it is not text")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").replace("\0", "")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _decode(data: bytes, declared: str | None) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return data.decode(encoding)
-    if b"\0" in data.rstrip(b"\0"):
-        # Without a mark, UTF-16 shows by the zero byte in each space, digit and Latin letter.
-        even, odd = data[::2].count(0), data[1::2].count(0)
-        if max(even, odd) < max(4 * min(even, odd), len(data) / 50):
-            raise ValueError("it is not text")
+    # Without a mark, UTF-16 shows by the zero byte in each space, digit and Latin letter.
+    even, odd = data[::2].count(0), data[1::2].count(0)
+    if max(even, odd) > max(1, 4 * min(even, odd), len(data) / 50):
         return data.decode("utf-16-le" if odd > even else "utf-16-be")
 
     text = data.decode("utf-8", "surrogateescape")

@@ -106,6 +106,24 @@ def test_failures_are_bounded_and_never_show_the_key(server, status, error, call
     assert len(server.requests) == calls
 
 
+def test_a_damaged_vector_graph_is_rebuilt_without_embedding_again(server, tmp_path):
+    # Chroma saves its graph only from 1,000 vectors on.
+    lines = (
+        f"Line {n} of the file has {'a' * (n % 11)} {'b' * (n % 13)} {'z' * (n % 7)}."
+        for n in range(1100)
+    )
+    Path("a.txt").write_text("\n\n".join(lines))
+    library = Library("a.txt", embedding_model="openai/e", chunk_size=50, chunk_overlap=0)
+    library.update()
+    (graph,) = (tmp_path / "home").rglob("data_level0.bin")
+    graph.write_bytes(b"\x7f" * graph.stat().st_size)
+    server.requests.clear()
+    events = []
+    assert "Line 500" in library.search("500 aaaaa bbbbbb zzz", 1, emit=events.append)[0].text
+    assert "damaged" in events[0].text
+    assert len(server.requests) == 1
+
+
 def test_another_model_under_the_same_name_rebuilds_the_index(server):
     Path("a.txt").write_text("Buzz.")
     library, events = Library("a.txt", embedding_model="openai/e"), []

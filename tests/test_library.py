@@ -197,6 +197,8 @@ def test_processes_share_an_index_without_loss_or_stale_results(folder):
         "word = sys.argv[1]; pathlib.Path(f'knowledge/{word}.txt').write_text(f'About {word}.')\n"
         "print(Library().search(word, 1)[0].source)"
     )
+    # As PowerShell saves it, which Chroma would choke on when these processes import it.
+    Path(".env").write_text("NAME=value", encoding="utf-16")
     words = ["apples", "granite", "violins"]
     workers = [python(code, word) for word in words]
     assert [w.communicate()[0].decode().strip() for w in workers] == [f"{w}.txt" for w in words]

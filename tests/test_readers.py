@@ -68,7 +68,7 @@ def test_line_end_hyphens_are_mended_and_real_ones_kept():
 
 
 def test_ligatures_are_mended_but_figures_are_left_alone():
-    assert tidy("traﬃc ﬂow\xa0of 10² or ½\x1b") == "traffic flow of 10² or ½"
+    assert tidy("traﬃc ﬂow\xa0of 10² or \x1b[1m½\x07") == "traffic flow of 10² or ½"
 
 
 def test_a_protected_pdf_needs_the_right_password(tmp_path):

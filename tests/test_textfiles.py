@@ -44,6 +44,10 @@ def test_line_ends_become_newlines():
     assert decode(b"a\r\nb\rc\n") == "a\nb\nc\n"
 
 
+def test_a_stray_zero_byte_is_dropped():
+    assert decode(b"Fares\0 rose.") == "Fares rose."
+
+
 def test_one_pasted_byte_does_not_garble_a_utf8_file():
     assert decode(GERMAN.encode() + b" caf\xe9") == GERMAN + " café"
 

@@ -24,7 +24,8 @@ _EDGE_LINES = 3
 
 def tidy(text: str) -> str:
     """Plain letters and single spaces, with line ends kept."""
-    text = re.sub("\xad[ \t]*\n", "", text)
+    # Soft hyphens at line ends, and the colour codes in text saved from a terminal.
+    text = re.sub(r"\xad[ \t]*\n|\x1b\[[\d;]*[A-Za-z]", "", text)
     text = _PRESENTATION_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     lines = (_INVISIBLE.sub("", line) for line in text.splitlines())
     return unicodedata.normalize("NFC", "\n".join(" ".join(line.split()) for line in lines))

@@ -4,6 +4,7 @@ The catalog is the record. Chroma and the keyword index are made from it, so tha
 costs no reading and no embedding.
 """
 
+import hashlib
 import shutil
 import sqlite3
 import threading
@@ -136,7 +137,7 @@ class Index:
     def _publish(self, catalog: Catalog, emit: Emit) -> None:
         self.release()
         # Unset while writing: Chroma's files cannot be trusted after a kill in mid-write.
-        intact = bool(catalog.note("published"))
+        intact = bool(catalog.note("published")) and catalog.note("seal") == self._seal()
         catalog.set_note("published", "")
         catalog.drop_unused_texts()
         places = catalog.places()
@@ -158,7 +159,19 @@ class Index:
                     vectors.mirror({place.text_id for place in places}, catalog.vectors)
             finally:
                 emit(Progress(task="Preparing the search", finished=True))
+        catalog.set_note("seal", self._seal())
         catalog.set_note("published", catalog.revision)
+
+    def _seal(self) -> str:
+        """A checksum of the search files. Chroma crashes the process on a damaged graph."""
+        # A graph without this file is not saved yet, and is made anew at each opening.
+        graphs = [path.parent for path in self._derived.glob("*/*/index_metadata.pickle")]
+        seal = hashlib.sha256()
+        for folder in (self._derived / "keywords", *sorted(graphs)):
+            for path in sorted(folder.rglob("[!.]*.*")):
+                with path.open("rb") as file:
+                    seal.update(hashlib.file_digest(file, "sha256").digest())
+        return seal.hexdigest()
 
     def _open(self, catalog: Catalog) -> "Ranker":
         from disputa.evidence.keywords import Keywords
@@ -167,6 +180,8 @@ class Index:
 
         if self._ranker is None or self._revision != catalog.revision:
             self.release()
+            if catalog.note("seal") != self._seal():
+                raise ValueError("its files change after they are written")
             keywords = Keywords.load(self._derived / "keywords")
             self._ranker = Ranker(
                 catalog, keywords, Vectors(self._derived / catalog.note("chroma"))

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from unittest.mock import patch
 
-import chromadb
 import numpy as np
-from chromadb.config import Settings as ChromaSettings
-from langchain_chroma import Chroma
 from langchain_core.embeddings import Embeddings
+
+# Importing Chroma reads ./.env as UTF-8, and fails on the UTF-16 that PowerShell writes.
+with patch("pydantic_settings.DotEnvSettingsSource._read_env_files", return_value={}, create=True):
+    import chromadb
+    from chromadb.config import Settings as ChromaSettings
+    from langchain_chroma import Chroma
+ChromaSettings.model_config["env_file"] = None
 
 # Under Chroma's limit of 5,461, and small enough to keep memory flat.
 _BATCH = 2000
@@ -31,7 +36,10 @@ class Vectors:
     """An open Chroma does not see what other processes write: close it and open another."""
 
     def __init__(self, folder: Path) -> None:
-        self._client = chromadb.PersistentClient(folder, ChromaSettings(anonymized_telemetry=False))
+        # Named, or variables set for some other Chroma would send us to its server.
+        local = "chromadb.api.rust.RustBindingsAPI"
+        settings = ChromaSettings(anonymized_telemetry=False, chroma_api_impl=local)
+        self._client = chromadb.PersistentClient(folder, settings)
 
     def _store(self, embeddings: Embeddings | None = None) -> Chroma:
         return Chroma(

@@ -1,0 +1,148 @@
+"""`disputa index` and `disputa search`."""
+
+import shutil
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from disputa.cli.options import config_option, json_option, print_json
+
+if TYPE_CHECKING:
+    from disputa.domain.transcript import Passage
+    from disputa.evidence.library import Library
+
+embedding_model_option = click.option(
+    "--embedding-model",
+    metavar="MODEL",
+    help="An Ollama or OpenAI-compatible model. Default: MiniLM, in process.",
+)
+password_option = click.option(
+    "--password",
+    metavar="TEXT",
+    help="Opens protected PDFs. DISPUTA_PDF_PASSWORD keeps it out of your shell's history.",
+)
+
+
+@click.command()
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@config_option
+@embedding_model_option
+@password_option
+@json_option
+def index(
+    path: Path | None,
+    config: Path | None,
+    embedding_model: str | None,
+    password: str | None,
+    as_json: bool,
+) -> None:
+    """Index the documents in PATH, a folder or a file.
+
+    The default is knowledge/. Only new and changed files are read. A debate or a search does
+    this by itself; run it to do the slow part early, or to see what cannot be read.
+
+    \b
+    Example:
+      disputa index ~/papers
+    """
+    from disputa.cli.terminal import Terminal
+
+    library = _library(path, config, embedding_model, password)
+    with Terminal() as terminal:
+        report = library.update(terminal.emit)
+    if as_json:
+        print_json(report.model_dump(mode="json"))
+    elif report.passages:
+        counts = {
+            "added": report.added,
+            "changed": report.changed,
+            "removed": report.removed,
+            "skipped": report.skipped,
+        }
+        news = ", ".join(f"{len(files):,} {what}" for what, files in counts.items() if files)
+        click.echo(
+            f"{_count(report.passages, 'passage')} from {_count(report.files, 'file')} "
+            f"({news or 'nothing changed'})."
+        )
+    if not report.passages:
+        raise _nothing_to_read(library)
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--knowledge",
+    type=click.Path(path_type=Path),
+    help="The folder or file to search. Default: knowledge/.",
+)
+@click.option(
+    "-k", type=click.IntRange(min=1), default=5, metavar="N", help="Passages to show. Default: 5."
+)
+@config_option
+@embedding_model_option
+@password_option
+@json_option
+def search(
+    query: tuple[str, ...],
+    knowledge: Path | None,
+    k: int,
+    config: Path | None,
+    embedding_model: str | None,
+    password: str | None,
+    as_json: bool,
+) -> None:
+    """Find the passages that best match QUERY.
+
+    \b
+    Example:
+      disputa search "emergency braking" --knowledge ~/papers -k 3
+    """
+    from disputa.cli.terminal import Terminal, printable
+    from disputa.domain.events import Notice
+
+    library = _library(knowledge, config, embedding_model, password)
+    with Terminal() as terminal:
+        passages = library.search(" ".join(query), k, emit=terminal.emit)
+        if not passages:
+            terminal.emit(Notice(text=str(_nothing_to_read(library)), level="warning"))
+    if as_json:
+        print_json([passage.model_dump(mode="json") for passage in passages])
+        return
+    width = min(shutil.get_terminal_size().columns, 100)
+    for rank, passage in enumerate(passages, 1):
+        click.secho(printable(f"{rank}. {_place(passage)}  score {passage.score:.2f}"), bold=True)
+        for paragraph in printable(passage.text).split("\n\n"):
+            lines = textwrap.fill(paragraph, max(width - 3, 20), break_on_hyphens=False)
+            click.echo(textwrap.indent(lines, "   "))
+        click.echo()
+
+
+def _library(
+    path: Path | None, config: Path | None, embedding_model: str | None, password: str | None
+) -> "Library":
+    from disputa.config import load_settings
+    from disputa.evidence.library import Library
+
+    settings = load_settings(config)
+    return Library(path, settings=settings, password=password, embedding_model=embedding_model)
+
+
+def _nothing_to_read(library: "Library") -> Exception:
+    from disputa.domain.errors import DisputaError
+
+    return DisputaError(
+        f"No text was found in {library.path}. Add PDF, Markdown, text, HTML or Word files."
+    )
+
+
+def _place(passage: "Passage") -> str:
+    if passage.page is None:
+        return passage.source
+    differs = passage.page_label not in (None, str(passage.page))
+    return f"{passage.source}, page {passage.page}" + f" (printed {passage.page_label})" * differs
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
