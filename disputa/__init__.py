@@ -1,6 +1,39 @@
 """Language models that argue from your documents, with every quote checked."""
 
+from importlib import import_module
 from pkgutil import extend_path
+from typing import TYPE_CHECKING
 
 # graphs/, nodes/ and prompts/ sit beside this folder in a checkout, and inside it once installed.
 __path__ = extend_path(__path__, __name__)
+
+if TYPE_CHECKING:
+    from disputa.api import Run, adebate, debate, load, resume
+    from disputa.domain.errors import DisputaError, ModelError, UsageError
+    from disputa.evidence.library import Library
+
+__all__ = [
+    "DisputaError",
+    "Library",
+    "ModelError",
+    "Run",
+    "UsageError",
+    "adebate",
+    "debate",
+    "load",
+    "resume",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Names load on first use, so that the command line starts without LangGraph."""
+    if name not in __all__:
+        raise AttributeError(f"module 'disputa' has no attribute '{name}'")
+    module = "domain.errors" if name.endswith("Error") else "api"
+    return getattr(
+        import_module(f"disputa.{'evidence.library' if name == 'Library' else module}"), name
+    )
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -62,7 +62,7 @@ class Step:
     def each(
         self, work: Callable[[Item], Result], items: Iterable[Item], model: str
     ) -> list[Result]:
-        """Independent calls to `model`: together if it is hosted, in order if a cache is at stake."""
+        """Independent calls to `model`: together if hosted, in order if a cache is at stake."""
         if self.model(model).server == "ollama":
             return [work(item) for item in items]
         with ThreadPoolExecutor(self.services.settings.models.concurrency) as pool:

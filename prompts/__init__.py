@@ -11,6 +11,8 @@ from disputa.domain.validation import suggestion
 from disputa.textfiles import read_text
 
 FOLDER = Path(__file__).parent
+# Every prompt in these folders is given the motion, whether or not ours uses it.
+_DEBATE = ("debate/", "examples/")
 
 
 def _templates(folder: Path) -> dict[str, Path]:
@@ -48,18 +50,19 @@ class Prompts:
             used = self._variables(self._sources[name])
         except TemplateError as error:
             raise UsageError(f"{path} is not a valid template: {error}.") from None
-        offered = self._variables(ours[name]) | set(_ALWAYS.get(name.partition("/")[0], ()))
+        offered = self._variables(ours[name]) | ({"motion"} if name.startswith(_DEBATE) else set())
         for variable in sorted(used - offered):
             raise UsageError(
                 f"{path} uses '{variable}', which it is not given. {suggestion(variable, offered)}"
             )
 
     def _variables(self, source: str) -> set[str]:
-        return meta.find_undeclared_variables(self._jinja.parse(source))
-
-
-# What every prompt of a folder is given, whether or not ours uses it.
-_ALWAYS = {"debate": ("motion",), "examples": ("motion",)}
+        """Those of the files that it includes too."""
+        tree = self._jinja.parse(source)
+        found = meta.find_undeclared_variables(tree)
+        for included in meta.find_referenced_templates(tree):
+            found |= self._variables(_our_sources().get(included or "", ""))
+        return found
 
 
 @cache

@@ -1,8 +1,13 @@
 import os
+import sys
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 from platformdirs import user_cache_path
+
+from disputa.cli.main import main
+from tests.fake_server import FakeServer
+from tests.support import Result
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -34,3 +39,40 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.undo()
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture
+def server(isolated):
+    """A scripted server, set as Ollama, OpenAI and OpenRouter, and as the embedder."""
+    with FakeServer() as fake:
+        os.environ.update(fake.environment)
+        yield fake
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs the command in this process, which spares each test the seconds of a start."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["disputa", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Result(stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def documents(tmp_path):
+    folder = tmp_path / "documents"
+    folder.mkdir()
+    (folder / "air.md").write_text(
+        "Closing the centre to cars cut nitrogen dioxide by 12% within a single year. "
+        "Children in the centre had fewer asthma attacks after the cars were banned.\n"
+    )
+    (folder / "shops.txt").write_text(
+        "Shops in the centre lost trade while cars were banned, and some of them closed. "
+        "Deliveries took 20 minutes longer than before the ban on cars.\n"
+    )
+    return folder

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from disputa.cli import debate, knowledge, runs
+from disputa.cli import debate, knowledge, runs, setup
 from disputa.domain.errors import DisputaError, Stopped, UsageError
 from disputa.domain.secrets import redact
 
@@ -34,6 +34,8 @@ for command in (
     runs.resume,
     runs.delete,
     runs.export,
+    setup.init,
+    setup.doctor,
 ):
     disputa.add_command(command)
 

@@ -17,27 +17,49 @@ LONGEST_MOTION = 2000
 
 
 class Speaker(Strict):
-    name: str = Field(min_length=1, max_length=80, description="Shown in the transcript.")
-    side: Side = Field(description="`affirmative` or `negative`.")
-    model: str | None = Field(None, description="This speaker's own model.")
-    focus: str | None = Field(None, description="What this speaker concentrates on.")
-    library: str | None = Field(None, description="The name of this speaker's own documents.")
+    name: str = Field(
+        min_length=1, max_length=80, examples=["Ada"], description="Shown in the transcript."
+    )
+    side: Side = Field(examples=["affirmative"], description="`affirmative` or `negative`.")
+    model: str | None = Field(
+        None, examples=["llama3.2:3b"], description="This speaker's own model."
+    )
+    focus: str | None = Field(
+        None, examples=["the cost to taxpayers"], description="What this speaker concentrates on."
+    )
+    library: str | None = Field(
+        None, examples=["example"], description="The name of this speaker's own documents."
+    )
 
 
 class DebateOptions(Strict):
-    motion: str | None = Field(None, description="The motion, where the command gives none.")
+    motion: str | None = Field(
+        None,
+        examples=["Cities should ban cars"],
+        description="The motion, where the command gives none.",
+    )
     format: str | Format = Field("classic", description="A format's name, or its stages.")
     rounds: int | None = Field(
-        None, ge=0, le=1000, description="Rebuttal rounds. Default: the format's; 2 in classic."
+        None,
+        ge=0,
+        le=1000,
+        examples=[2],
+        description="Rebuttal rounds. Default: the format's; 2 in classic.",
     )
     team_size: int | None = Field(
-        None, ge=1, le=50, description="Speakers a side. Default: the format's; 2 in classic."
+        None,
+        ge=1,
+        le=50,
+        examples=[2],
+        description="Speakers a side. Default: the format's; 2 in classic.",
     )
     speakers: list[Speaker] = Field([], description="Named speakers, in speaking order.")
-    model: str | None = Field(None, description="The model for every role that names none.")
+    model: str | None = Field(
+        None, examples=["llama3.2:3b"], description="The model for every role that names none."
+    )
     rag: bool = Field(True, description="Search the documents before each speech.")
     library: str | None = Field(
-        None, description="`example`, or a name from `[knowledge.libraries]`."
+        None, examples=["example"], description="`example`, or a name from `[knowledge.libraries]`."
     )
     order: Literal["fixed", "evidence"] = Field(
         "fixed", description="`evidence`: whoever has the best answer to the last point is next."
@@ -46,21 +68,31 @@ class DebateOptions(Strict):
         "auto", description="Write a speech's first words. `auto`: for Ollama models under 3B."
     )
     tokens: dict[str, int] = Field(
-        {}, description="Token limits by stage, such as `{opening = 200}`. Default: the format's."
+        {},
+        examples=[{"opening": 200}],
+        description="Token limits by stage, such as `{opening = 200}`. Default: the format's.",
     )
     examples: bool = Field(True, description="Show speakers an example speech for each stage.")
     temperature: float = Field(0.7, ge=0, le=2, description="How freely speakers choose words.")
-    summarizer_model: str | None = Field(None, description="The model that condenses the debate.")
+    summarizer_model: str | None = Field(
+        None, examples=["llama3.2:1b"], description="The model that condenses the debate."
+    )
     summary_tokens: int = Field(100, ge=16, description="Token limit of the running summary.")
     summarize_every: int = Field(4, ge=1, description="Speeches between summaries.")
     judge: bool = Field(True, description="End with a judge's summary of each side.")
     judge_model: str | None = Field(
-        None, description="The judge's model. Several, with commas, make a panel."
+        None,
+        examples=["qwen3:4b-instruct"],
+        description="The judge's model. Several, with commas, make a panel.",
     )
     winner: bool = Field(False, description="Have the judge score speeches and name a winner.")
     pause: float = Field(0, ge=0, le=86400, description="Seconds between turns.")
     seed: int | None = Field(
-        None, ge=0, lt=2**31, description="Makes a run repeatable, where the server allows."
+        None,
+        ge=0,
+        lt=2**31,
+        examples=[1],
+        description="Makes a run repeatable, where the server allows.",
     )
 
     @field_validator("tokens")

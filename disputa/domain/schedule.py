@@ -41,7 +41,7 @@ def make_schedule(plan: Plan) -> list[Slot]:
 
 
 def position_after(history: Sequence[Turn], schedule: Sequence[Slot]) -> int:
-    """The next slot. A history may skip rounds that ended early, and hold questions from outside."""
+    """The next slot. A history may skip rounds that ended early, and hold other turns."""
     position = 0
     for turn in history:
         for index in range(position, len(schedule)):

@@ -13,8 +13,14 @@ from disputa.domain.validation import Strict
 class Server(Strict):
     """An OpenAI-compatible server, whose models are named `SERVER/MODEL`."""
 
-    base_url: str = Field(pattern=r"^https?://", description="Its address, ending in `/v1`.")
-    api_key_env: str | None = Field(None, description="The variable that holds its key.")
+    base_url: str = Field(
+        pattern=r"^https?://[^@]+$",
+        examples=["http://localhost:8080/v1"],
+        description="Its address, ending in `/v1`.",
+    )
+    api_key_env: str | None = Field(
+        None, examples=["MY_SERVER_KEY"], description="The variable that holds its key."
+    )
 
 
 class ModelSettings(Strict):
@@ -37,13 +43,19 @@ class ModelSettings(Strict):
 
 class KnowledgeSettings(Strict):
     path: Path | None = Field(
-        None, description="A folder or file of documents. Default: `knowledge/`, if it has any."
+        None,
+        examples=["knowledge"],
+        description="A folder or file of documents. Default: `knowledge/`, if it has any.",
     )
     libraries: dict[str, Path] = Field(
-        {}, description="More folders, by the name that a debate or a speaker asks for."
+        {},
+        examples=[{"law": "papers/law"}],
+        description="More folders, by the name that a debate or a speaker asks for.",
     )
     embedding_model: str | None = Field(
-        None, description="An Ollama or OpenAI-compatible model. Default: MiniLM, in process."
+        None,
+        examples=["nomic-embed-text"],
+        description="An Ollama or OpenAI-compatible model. Default: MiniLM, in process.",
     )
     chunk_size: int = Field(500, ge=50, description="Characters in a passage.")
     chunk_overlap: int = Field(50, ge=0, description="Characters shared by neighbouring passages.")
@@ -60,17 +72,23 @@ class KnowledgeSettings(Strict):
 
 
 class Settings(Strict):
-    model: str | None = Field(None, description="The model for every role that names none.")
+    model: str | None = Field(
+        None, examples=["llama3.2:3b"], description="The model for every role that names none."
+    )
     home: Path = Field(
         default_factory=lambda: user_data_path("disputa", appauthor=False),
+        examples=["~/disputa"],
         description="Where runs and indexes are kept. Default: the platform's user data folder.",
     )
     cache: Path = Field(
         default_factory=lambda: user_cache_path("disputa", appauthor=False),
+        examples=["~/disputa/cache"],
         description="Where the private Ollama and its models go. Default: the user cache folder.",
     )
     downloads: bool = Field(True, description="False forbids every download.")
-    prompts: Path | None = Field(None, description="A folder of prompt files that replace ours.")
+    prompts: Path | None = Field(
+        None, examples=["my-prompts"], description="A folder of prompt files that replace ours."
+    )
     models: ModelSettings = ModelSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     debate: DebateOptions = DebateOptions()

@@ -11,8 +11,9 @@ import httpx
 from disputa.domain.errors import AccountError, ModelError, UsageError
 from disputa.domain.secrets import redact
 from disputa.domain.validation import suggestion
-from disputa.models.endpoints import Endpoint, is_loopback
+from disputa.models.endpoints import Endpoint
 from disputa.models.names import ModelName
+from disputa.models.ollama.address import is_loopback
 
 _TRIES = 3
 

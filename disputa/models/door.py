@@ -107,7 +107,7 @@ class Models:
         if spare < 0:
             raise ModelError(
                 f"a prompt of about {needed} tokens and a reply of {request.max_tokens} do not fit "
-                f"its context of {backend.context}. Raise models.context, or lower the token limits."
+                f"its context of {backend.context}. Raise models.context, or lower token limits."
             )
         reasoning = min(spare, _REASONING_TOKENS * tries) if backend.thinks else 0
         sent = dataclasses.replace(request, max_tokens=request.max_tokens + reasoning)

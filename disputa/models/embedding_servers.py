@@ -11,8 +11,9 @@ from disputa.domain.errors import AccountError, ModelError
 from disputa.domain.events import Emit, Notice
 from disputa.domain.settings import Settings
 from disputa.models.embeddings import Embedder
-from disputa.models.endpoints import NO_KEY, endpoint, is_loopback
+from disputa.models.endpoints import NO_KEY, endpoint
 from disputa.models.names import ModelName
+from disputa.models.ollama.address import is_loopback
 
 _BATCH = 64
 _LONGEST_WAIT = 60

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from disputa.domain.errors import UsageError
 from disputa.domain.settings import Settings
@@ -35,17 +34,11 @@ def endpoint(name: ModelName, settings: Settings) -> Endpoint:
     key = os.environ.get(variable or "", "").strip()
     if needs_key and not key:
         raise UsageError(
-            f"{name.provider}/{name.name} needs a key. Set {variable} in the environment or in .env."
+            f"{name.provider}/{name.name} needs a key. Set {variable} in the environment or .env."
         )
     if not (key.isascii() and key.isprintable()):
         raise UsageError(f"{variable} holds characters that no key has. Paste the key again.")
     return Endpoint(url.rstrip("/"), key or NO_KEY, variable)
-
-
-def is_loopback(url: str) -> bool:
-    """Such an address is never reached through a proxy."""
-    host = urlsplit(url).hostname or ""
-    return host in ("localhost", "::1") or host.startswith("127.")
 
 
 def _address(variable: str, default: str) -> str:

@@ -15,7 +15,7 @@ from disputa.domain.secrets import redact
 from disputa.domain.settings import Settings
 from disputa.models.calls import Piece, Request, Transient
 from disputa.models.catalogue import check_model, refusal, retry_after
-from disputa.models.endpoints import OPENAI, Endpoint, endpoint, is_loopback
+from disputa.models.endpoints import OPENAI, Endpoint, endpoint
 from disputa.models.messages import (
     ALTERNATIVES,
     first_token_probabilities,
@@ -23,6 +23,7 @@ from disputa.models.messages import (
     trace_config,
 )
 from disputa.models.names import ModelName
+from disputa.models.ollama.address import is_loopback
 
 # Servers differ in which of these they take, and say so with a 400 that names the parameter.
 _OPTIONAL = ("max_tokens", "temperature", "seed", "logprobs", "response_format", "reasoning")

@@ -10,7 +10,6 @@ from disputa.domain.errors import AccountError, ModelError, UsageError
 from disputa.domain.events import Emit
 from disputa.domain.settings import Settings
 from disputa.models.calls import Piece, Request, Transient
-from disputa.models.endpoints import is_loopback
 from disputa.models.messages import (
     ALTERNATIVES,
     first_token_probabilities,
@@ -18,6 +17,7 @@ from disputa.models.messages import (
     trace_config,
 )
 from disputa.models.names import ModelName
+from disputa.models.ollama.address import is_loopback
 from disputa.models.ollama.server import connect
 
 

@@ -31,7 +31,7 @@ class Driver:
     """Takes one stored run from wherever it stands to its end, a stop or a failure."""
 
     def __init__(self, settings: Settings, run_id: str, *, new: bool = False) -> None:
-        """A `new` run that fails before it has a plan is deleted, since there is nothing to resume."""
+        """A `new` run that fails before it has a plan is deleted: there is nothing to resume."""
         self.settings = settings
         self.id = run_id
         self.stop = threading.Event()

@@ -54,9 +54,9 @@ def prepare(request: DebateInput, step: Step) -> Update:
 def _format(options: DebateInput, services: Services) -> Format:
     if isinstance(options.format, Format):
         return options.format
-    if is_format_file(options.format) and services.served:
-        if not services.is_operators(options.format):
-            raise UsageError("A served graph takes a format's name or its stages, not a file.")
+    foreign = services.served and not services.is_operators(options.format)
+    if foreign and is_format_file(options.format):
+        raise UsageError("A served graph takes a format's name or its stages, not a file.")
     return load_format(options.format)
 
 

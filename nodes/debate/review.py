@@ -22,7 +22,7 @@ _LONGEST_POINT = 240
 _MARKER = re.compile(r"\s*\(“[^”]*”\)|\s*\[\d+\]")
 # What a sentence says before it gets to its claim.
 _RUN_UP = re.compile(
-    r"^(?:.{0,160}?\bbecause(?! of)|(?:This|That|It) (?:shows|means|proves) that|However,|In fact,)\s+"
+    r"^(?:.{0,160}?\bbecause(?! of)|This (?:shows|means|proves) that|However,|In fact,)\s+"
 )
 
 
@@ -36,7 +36,7 @@ class Review:
 def review(floor: Floor, blank: Turn, text: str, lead: str = "") -> Review:
     """`lead` is the part of `text` that code wrote."""
     plan, brief = floor.plan, floor.brief
-    said = [speech for speech in islice(floor.latest(), _SPEECHES_COMPARED)]
+    said = list(islice(floor.latest(), _SPEECHES_COMPARED))
     known = [plan.question, brief.target.text if brief.target else ""]
     known += [c.quote or "" for speech in said for c in speech.citations if c.status == "verified"]
     checked = check_citations(text, brief.evidence, known=" ".join(known))

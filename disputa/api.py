@@ -1,0 +1,113 @@
+"""The Python entry points. They work inside a running event loop, as in a notebook."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from disputa.config import load_settings
+from disputa.domain.debate import DebateOptions
+from disputa.domain.errors import UsageError
+from disputa.domain.events import Emit, ignore
+from disputa.domain.run import RunRecord
+from disputa.domain.settings import KnowledgeSettings, Settings
+from disputa.domain.validation import Strict, suggestion
+from disputa.reports.export import export
+from disputa.reports.markdown import to_markdown
+from disputa.runs import starting
+from disputa.runs.driver import Driver
+from disputa.runs.store import RunStore
+
+File = str | Path
+
+
+class Run(RunRecord):
+    """A run, with the fields of its JSON."""
+
+    def export(self, path: File) -> None:
+        """Write it to a file, whose ending chooses the form."""
+        export(self, Path(path))
+
+    def _repr_markdown_(self) -> str:
+        return to_markdown(self)
+
+
+def debate(
+    motion: str | None = None,
+    *,
+    example: bool = False,
+    config: File | None = None,
+    on_event: Emit = ignore,
+    **options: Any,
+) -> Run:
+    """Debate a motion.
+
+    `options` are the keys of the `[debate]` and `[knowledge]` settings, such as `rounds`,
+    `team_size`, `rag`, `model` and `chunk_size`; `knowledge` is the path of the documents.
+    """
+    return _follow(_debate(motion, example, config, options), on_event)
+
+
+async def adebate(
+    motion: str | None = None,
+    *,
+    example: bool = False,
+    config: File | None = None,
+    on_event: Emit = ignore,
+    **options: Any,
+) -> Run:
+    """`debate`, awaited. Cancelling it stops the run resumably."""
+    return await _await(lambda: _debate(motion, example, config, options), on_event)
+
+
+def resume(run_id: str, *, config: File | None = None, on_event: Emit = ignore) -> Run:
+    """Go on with a run that was stopped or failed."""
+    return _follow(starting.resume(load_settings(config), run_id), on_event)
+
+
+def load(run_id: str, *, config: File | None = None) -> Run:
+    """A stored run. The start of its id is enough."""
+    with RunStore(load_settings(config).home) as store:
+        return Run(**dict(store.load(run_id)))
+
+
+def _debate(
+    motion: str | None, example: bool, config: File | None, options: dict[str, Any]
+) -> Driver:
+    if isinstance(options.get("format"), Path):
+        options["format"] = str(options["format"])
+    if options.get("knowledge"):
+        options.setdefault("library", "default")
+    settings = _settings(config, "debate", DebateOptions, options | {"motion": motion})
+    return starting.start_debate(settings, example=example)
+
+
+def _settings(
+    config: File | None, table: str, shape: type[Strict], options: dict[str, Any]
+) -> Settings:
+    keys = {name: f"knowledge.{name}" for name in KnowledgeSettings.model_fields if name != "path"}
+    keys |= {name: f"{table}.{name}" for name in shape.model_fields}
+    keys |= {"knowledge": "knowledge.path", "model": "model", "prompts": "prompts"}
+    for name in sorted(options.keys() - keys.keys()):
+        raise UsageError(f"There is no option '{name}'. {suggestion(name, keys)}")
+    return load_settings(config, {keys[name]: value for name, value in options.items()})
+
+
+def _follow(driver: Driver, on_event: Emit) -> Run:
+    return Run(**dict(driver.run(on_event)))
+
+
+async def _await(make_driver: Callable[[], Driver], on_event: Emit) -> Run:
+    loop = asyncio.get_running_loop()
+    driver = await asyncio.to_thread(make_driver)
+
+    def relay(event: Any) -> None:
+        loop.call_soon_threadsafe(on_event, event)
+
+    running = asyncio.ensure_future(asyncio.to_thread(_follow, driver, relay))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        driver.stop.set()
+        await asyncio.gather(running, return_exceptions=True)
+        raise

@@ -1,0 +1,54 @@
+"""`disputa init` and `disputa doctor`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from disputa.cli.options import config_option, json_option, print_json
+from disputa.domain.errors import UsageError
+
+_STYLES = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False), default="disputa.toml")
+def init(file: Path) -> None:
+    """Write a settings file with every setting explained.
+
+    \b
+    Example:
+      disputa init
+    """
+    from disputa.settings_help import commented_file
+    from disputa.textfiles import write_text
+
+    if file.exists():
+        raise UsageError(f"{file} exists, and was left as it is. Name another file.")
+    write_text(file, commented_file())
+    click.echo(f"Wrote {file}.", err=True)
+
+
+@click.command()
+@config_option
+@json_option
+def doctor(config: Path | None, as_json: bool) -> None:
+    """Check settings, folders, servers, models and keys.
+
+    \b
+    Example:
+      disputa doctor
+    """
+    from disputa.config import load_settings
+    from disputa.runs.doctor import Finding, examine
+
+    try:
+        findings = list(examine(load_settings(config)))
+    except UsageError as error:
+        findings = [Finding(subject="settings", level="problem", text=str(error))]
+    if as_json:
+        print_json([finding.model_dump() for finding in findings])
+    for finding in [] if as_json else findings:
+        level = click.style(f"{finding.level:7}", fg=_STYLES[finding.level])
+        click.echo(f"{level} {finding.subject}: {finding.text}")
+    sys.exit(int(any(finding.level == "problem" for finding in findings)))

@@ -1,0 +1,139 @@
+"""Finding what is wrong with a set-up, without downloading or starting anything."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from disputa.domain.errors import DisputaError
+from disputa.domain.secrets import redact
+from disputa.domain.settings import Settings
+from disputa.evidence.library import Library
+from disputa.formats import load_format
+from disputa.models.catalogue import check_model
+from disputa.models.endpoints import endpoint
+from disputa.models.names import parse_model_name
+from disputa.models.ollama.catalog import short_tag
+from disputa.models.ollama.server import find
+from disputa.models.ollama.sources import local_source
+from disputa.prompts import Prompts
+from disputa.runs.store import RunStore
+
+Level = Literal["ok", "note", "problem"]
+_DISK_FOR_A_MODEL = 8 * 10**9
+
+
+class Finding(BaseModel):
+    subject: str
+    level: Level
+    text: str
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    yield _check("runs", lambda: _store(settings))
+    yield _check("cache", lambda: _cache(settings.cache))
+    yield _check("prompts and format", lambda: _templates(settings))
+    yield _check("documents", lambda: _documents(settings))
+    servers = settings.models.servers
+    models = sorted(set(_named_models(settings.model_dump())))
+    if not settings.model or any(parse_model_name(model, servers).on_ollama for model in models):
+        yield _check("ollama", lambda: _ollama(settings))
+    for model in models:
+        yield _check(model, lambda model=model: _model(model, settings))  # type: ignore[misc]
+    if os.environ.get("LANGSMITH_TRACING", "").lower() == "true":
+        yield Finding(subject="tracing", level="note", text="On: prompts go to LangSmith.")
+
+
+def _check(subject: str, look: Callable[[], tuple[Level, str]]) -> Finding:
+    try:
+        level, text = look()
+    except DisputaError as error:
+        level, text = "problem", str(error)
+    return Finding(subject=subject, level=level, text=redact(text))
+
+
+def _named_models(data: object, key: str = "") -> Iterator[str]:
+    if isinstance(data, dict):
+        for name, value in data.items():
+            yield from _named_models(value, name)
+    elif isinstance(data, list):
+        for value in data:
+            yield from _named_models(value, key)
+    elif isinstance(data, str) and key.endswith(("model", "models")):
+        yield from (name.strip() for name in data.split(","))
+
+
+def _require_writable(folder: Path, variable: str) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise DisputaError(
+            f"Cannot write to {folder}: {error.strerror}. Set {variable} to another folder."
+        ) from None
+
+
+def _store(settings: Settings) -> tuple[Level, str]:
+    _require_writable(settings.home, "DISPUTA_HOME")
+    with RunStore(settings.home) as store:
+        return "ok", f"{len(store.headings())} in {settings.home}"
+
+
+def _cache(cache: Path) -> tuple[Level, str]:
+    _require_writable(cache, "DISPUTA_CACHE")
+    free = shutil.disk_usage(cache).free
+    text = f"{free / 1e9:.0f} GB free in {cache}"
+    if free < _DISK_FOR_A_MODEL:
+        return "note", f"{text}. Fetching a model takes up to 8 GB; DISPUTA_CACHE moves them."
+    return "ok", text
+
+
+def _templates(settings: Settings) -> tuple[Level, str]:
+    Prompts(settings.prompts)
+    if isinstance(settings.debate.format, str):
+        load_format(settings.debate.format)
+    return "ok", "valid"
+
+
+def _documents(settings: Settings) -> tuple[Level, str]:
+    for path in settings.knowledge.libraries.values():
+        Library(path, settings=settings)
+    if settings.knowledge.path or Path("knowledge").is_dir():
+        library = Library(settings=settings)
+        if count := len(library.documents()):
+            return "ok", f"{count} in {library.path}"
+    return "note", "None yet. Put some in knowledge/, or pass --knowledge PATH."
+
+
+def _ollama(settings: Settings) -> tuple[Level, str]:
+    if server := find(settings):
+        return "ok", f"version {server.version or 'unknown'} at {server.url}, {server.origin}"
+    if shutil.which("ollama") or (settings.cache / "ollama" / "program").exists():
+        return "ok", "not running; a private one starts when it is needed"
+    if not settings.downloads:
+        return "problem", "Not installed, and downloads are off. Install Ollama, or allow them."
+    return "note", "Not installed. A private copy is fetched on first use."
+
+
+def _model(model: str, settings: Settings) -> tuple[Level, str]:
+    name = parse_model_name(model, settings.models.servers)
+    if not name.on_ollama:
+        where = endpoint(name, settings)
+        check_model(name, where)
+        return "ok", f"{where.base_url} answers, and takes the key"
+    if name.provider == "path":
+        local_source(name.name)
+        return "ok", "the file is there"
+    server = find(settings)
+    if server is None:
+        return "note", "Looked for when Ollama starts, and fetched if it is missing."
+    wanted = short_tag(model.removeprefix("ollama/")).lower()
+    if any(installed.name.lower() == wanted for installed in server.installed()):
+        return "ok", "installed"
+    if not settings.downloads:
+        return "problem", "Not installed, and downloads are off. Name another, or allow them."
+    return "note", "Not installed. It is fetched on first use."

@@ -1,0 +1,345 @@
+"""A scripted model server that speaks Ollama's protocol and OpenAI's, on loopback."""
+
+import hashlib
+import json
+import math
+import random
+import re
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+SUBJECTS = (
+    "buses budgets bridges clinics farms harbours insurers schools taxis unions winters".split()
+)
+VERBS = "burden change delay favour outgrow protect reshape serve strain".split()
+KINDS = "ageing careful crowded distant fragile growing honest modest remote thrifty".split()
+
+
+@dataclass
+class Call:
+    api: str
+    body: dict
+    headers: dict
+
+    @property
+    def model(self):
+        return self.body["model"]
+
+    @property
+    def prompt(self):
+        return "\n\n".join(message["content"] for message in self.body["messages"])
+
+    @property
+    def limit(self):
+        body = self.body
+        return body.get("options", {}).get("num_predict") or body.get("max_tokens")
+
+    @property
+    def schema(self):
+        wanted = self.body.get("response_format", {}).get("json_schema", {}).get("schema")
+        return wanted or self.body.get("format")
+
+    @property
+    def speaker(self):
+        found = re.findall(r"^You are ([^,.]+)[,.]", self.prompt, re.MULTILINE)
+        return found[-1] if found else None
+
+
+@dataclass
+class Say:
+    """A reply. `fault` is one of cut, stall, error and garbage, and strikes after the text."""
+
+    text: str = ""
+    finish: str = "stop"
+    fault: str | None = None
+    thinking: str = ""
+    delay: float = 0
+    token_delay: float = 0
+    cost: float | None = None
+    probabilities: dict | None = None
+
+
+@dataclass
+class Refuse:
+    status: int
+    message: str = "scripted failure"
+    headers: dict = field(default_factory=dict)
+
+
+def prose(seed, sentences=3):
+    """Sentences that depend on the seed alone, and are unlike those of any other seed."""
+    pick = random.Random(seed).choice
+    return " ".join(
+        f"{pick(KINDS).title()} {pick(SUBJECTS)} {pick(VERBS)} {pick(KINDS)} {pick(SUBJECTS)} "
+        f"and {pick(KINDS)} {pick(SUBJECTS)}."
+        for _ in range(sentences)
+    )
+
+
+def instance_of(schema, root=None):
+    root = root or schema
+    if "$ref" in schema:
+        return instance_of(root["$defs"][schema["$ref"].rsplit("/", 1)[1]], root)
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema.get("type") == "object":
+        return {name: instance_of(part, root) for name, part in schema["properties"].items()}
+    if schema.get("type") == "array":
+        return [instance_of(schema["items"], root)] * schema.get("minItems", 1)
+    plain = {"integer": schema.get("minimum", 1), "number": 1, "boolean": False}
+    return plain.get(schema.get("type"), "A scripted reason.")
+
+
+def sensible(call):
+    """What a well-behaved model might say. The same prompt always gets the same reply."""
+    if call.schema:
+        return json.dumps(instance_of(call.schema))
+    seed = call.model + call.prompt
+    if "numbered list" in call.prompt:
+        return "\n".join(f"{n}. {prose(f'{n}{seed}', 1)}" for n in range(1, 4))
+    text = prose(seed)
+    if target := re.search(r"point \w+, made by ([^:]+):", call.prompt):
+        text = f"{target[1]} is wrong. {text}"
+    if re.search(r"^\[1\] ", call.prompt, re.MULTILINE):
+        text += " The evidence shows this [1]."
+    return text
+
+
+class FakeServer(ThreadingHTTPServer):
+    """Set `script` to a function from a `Call` to text, a `Say`, a `Refuse`, or None for `sensible`."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script = lambda call: None
+        self.calls = []
+        self.keep_calls = True
+        self.key = None
+        self.missing = set()
+        self.listed = ["fake:latest"]
+        self.parameters = 8_000_000_000
+        self.size = 1_000_000
+        self.context = 131072
+        self.loaded = {}
+        self.loads = []
+        self.holds = 99
+        self.closing = threading.Event()
+        self.lock = threading.Lock()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exc_info()[1], ConnectionError):
+            super().handle_error(request, address)
+
+    @property
+    def environment(self):
+        return {
+            "OLLAMA_HOST": self.url,
+            "OPENAI_BASE_URL": f"{self.url}/v1",
+            "OPENROUTER_BASE_URL": f"{self.url}/v1",
+            "DISPUTA_MODEL": "fake",
+            "DISPUTA_EMBEDDING_MODEL": "embedder",
+        }
+
+    @property
+    def speeches(self):
+        return [call for call in self.calls if call.speaker]
+
+    def queue(self, *replies, when=lambda call: True):
+        """Give these replies in order to the calls that match, and sensible ones after."""
+        waiting = list(replies)
+        self.script = lambda call: waiting.pop(0) if waiting and when(call) else None
+
+    def load(self, model):
+        with self.lock:
+            if model not in self.loaded:
+                self.loads.append(model)
+                self.loaded[model] = True
+                while len(self.loaded) > self.holds:
+                    del self.loaded[next(iter(self.loaded))]
+
+
+def embedding(text):
+    vector = [0.01] * 128
+    for word in re.findall(r"\w{4,}", text.lower()):
+        vector[hashlib.md5(word[:5].encode()).digest()[0] % 128] += 1
+    return vector
+
+
+def tagged(name):
+    return name if ":" in name else f"{name}:latest"
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *args):
+        pass
+
+    def do_GET(self):
+        server = self.server
+        if self.refused_key():
+            return
+        listing = [{"name": name, "model": name, "size": server.size} for name in server.listed]
+        loaded = [
+            {"name": name, "model": name, "size": server.size} for name in list(server.loaded)
+        ]
+        self.send_json(
+            {
+                "/api/version": {"version": "0.24.0"},
+                "/api/tags": {"models": listing},
+                "/api/ps": {"models": loaded},
+                "/v1/models": {"data": []},
+            }.get(self.path, {})
+        )
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        model = body.get("model", "")
+        if self.refused_key():
+            return
+        if model.removesuffix(":latest") in self.server.missing:
+            self.refuse(Refuse(404, f"model '{model}' not found: file does not exist"))
+        elif self.path == "/api/show":
+            self.show(model)
+        elif self.path == "/api/embed":
+            self.send_json({"embeddings": [embedding(text) for text in body["input"]]})
+        elif self.path == "/v1/embeddings":
+            rows = [
+                {"index": n, "embedding": embedding(text)} for n, text in enumerate(body["input"])
+            ]
+            self.send_json({"data": rows})
+        elif body.get("keep_alive") == 0:
+            self.server.loaded.pop(tagged(model), None)
+            self.send_json({"done": True, "done_reason": "unload"})
+        else:
+            self.chat(
+                Call("ollama" if "/api/" in self.path else "openai", body, dict(self.headers))
+            )
+
+    def refused_key(self):
+        sent = self.headers.get("Authorization", "").removeprefix("Bearer ")
+        refused = self.path.startswith("/v1") and self.server.key not in (None, sent)
+        if refused:
+            self.refuse(Refuse(401, f"Incorrect API key: {sent}"))
+        return refused
+
+    def show(self, model):
+        info = {
+            "general.architecture": "llama",
+            "general.parameter_count": self.server.parameters,
+            "llama.context_length": self.server.context,
+        }
+        kind = "embedding" if "embed" in model else "completion"
+        self.send_json({"model_info": info, "capabilities": [kind]})
+
+    def chat(self, call):
+        server = self.server
+        with server.lock:
+            if server.keep_calls:
+                server.calls.append(call)
+        reply = server.script(call)
+        if any(not message["content"] for message in call.body["messages"]):
+            reply = Refuse(400, "empty message")
+        if isinstance(reply, Refuse):
+            return self.refuse(reply)
+        if call.api == "ollama":
+            server.load(tagged(call.model))
+        if not isinstance(reply, Say):
+            reply = Say(sensible(call) if reply is None else reply)
+        server.closing.wait(reply.delay)
+        self.send_response(200)
+        kind = "application/x-ndjson" if call.api == "ollama" else "text/event-stream"
+        self.send_header("Content-Type", kind)
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        self.stream(call, reply)
+        return self.wfile.write(b"0\r\n\r\n")
+
+    def stream(self, call, say):
+        frame = ollama_frame if call.api == "ollama" else openai_frame
+        if say.thinking:
+            self.send_chunk(frame(call, thinking=say.thinking))
+        words = re.findall(r"\s*\S+|\s+", say.text)
+        for n, word in enumerate(words):
+            if say.token_delay:
+                time.sleep(say.token_delay)
+            alternatives = say.probabilities if n == 0 and call.body.get("logprobs") else None
+            self.send_chunk(frame(call, word, alternatives))
+        start = "" if call.api == "ollama" else "data: "
+        if say.fault == "stall":
+            # Comments keep a connection alive, and so defeat a plain read timeout.
+            while not self.server.closing.wait(0.05):
+                if start:
+                    self.send_chunk(": keep-alive\n\n")
+        elif say.fault == "error":
+            error = {"message": "provider fell over", "code": 502} if start else "runner fell over"
+            self.send_chunk(start + json.dumps({"error": error}) + "\n" * (1 + bool(start)))
+        elif say.fault == "garbage":
+            self.send_chunk(start + '{"message": {"cont' + "\n" * (1 + bool(start)))
+        elif say.fault is None:
+            self.send_chunk(frame(call, end=say, tokens=len(words)))
+
+    def send_chunk(self, text):
+        data = text.encode()
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+
+    def refuse(self, refusal):
+        error = {"message": refusal.message} if self.path.startswith("/v1") else refusal.message
+        self.send_json({"error": error}, refusal.status, refusal.headers)
+
+    def send_json(self, data, status=200, headers=None):
+        body = json.dumps(data).encode()
+        self.send_response(status)
+        fixed = {"Content-Type": "application/json", "Content-Length": len(body)}
+        for name, value in (fixed | (headers or {})).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+def logprobs(text, probabilities):
+    top = [{"token": token, "logprob": math.log(p)} for token, p in probabilities.items()]
+    return [
+        {"token": text, "logprob": max(option["logprob"] for option in top), "top_logprobs": top}
+    ]
+
+
+def ollama_frame(call, text="", probabilities=None, thinking=None, end=None, tokens=0):
+    message = {"role": "assistant", "content": text, "thinking": thinking}
+    frame = {"model": call.model, "message": message, "done": bool(end)}
+    if probabilities:
+        frame["logprobs"] = logprobs(text, probabilities)
+    if end:
+        read = len(call.prompt) // 4
+        frame |= {"done_reason": end.finish, "prompt_eval_count": read, "eval_count": tokens}
+    return json.dumps(frame) + "\n"
+
+
+def openai_frame(call, text="", probabilities=None, thinking=None, end=None, tokens=0):
+    delta = {"role": "assistant", "content": text, "reasoning": thinking}
+    choice = {"index": 0, "delta": delta, "finish_reason": end and end.finish}
+    if probabilities:
+        choice["logprobs"] = {"content": logprobs(text, probabilities)}
+    frame = {"id": "1", "object": "chat.completion.chunk", "model": call.model, "choices": [choice]}
+    if not end:
+        return f"data: {json.dumps(frame)}\n\n"
+    read = len(call.prompt) // 4
+    usage = {"prompt_tokens": read, "completion_tokens": tokens, "total_tokens": read + tokens}
+    last = frame | {"choices": [], "usage": usage | {"cost": end.cost}}
+    return f"data: {json.dumps(frame)}\n\ndata: {json.dumps(last)}\n\ndata: [DONE]\n\n"

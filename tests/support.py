@@ -1,0 +1,60 @@
+"""Small helpers that many tests share."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+MOTION = "Cities should ban cars from their centres"
+TINY_MODEL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def program(name):
+    return str(Path(sys.executable).parent / name)
+
+
+def spawn(*arguments):
+    """The real command, in a process of its own."""
+    command = [program("disputa"), *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def require(present, what):
+    """Skip on a user's machine, and fail in CI."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def write_settings(text):
+    Path("disputa.toml").write_text(text, encoding="utf-8")

@@ -1,0 +1,128 @@
+"""The graphs on the real `langgraph dev`, and tracing to a local fake of LangSmith."""
+
+import os
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+
+from tests.conftest import OUR_VARIABLES, SHARED_CACHE
+from tests.fake_server import FakeServer
+from tests.support import MOTION, ROOT, free_port, program, spawn, wait_until
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("studio")
+    (folder / "langgraph.json").write_text((ROOT / "langgraph.json").read_text())
+    port = free_port()
+    command = [program("langgraph"), "dev", "--no-browser", "--no-reload", "--host", "127.0.0.1"]
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(OUR_VARIABLES)} | {
+        "DISPUTA_HOME": str(folder / "home"),
+        "DISPUTA_CACHE": SHARED_CACHE,
+        "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+        "LANGGRAPH_NO_VERSION_CHECK": "true",
+        "LANGSMITH_TRACING": "false",
+    }
+    with (
+        FakeServer() as fake,
+        (folder / "log").open("w") as log,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as client,
+    ):
+        process = subprocess.Popen(
+            [*command, "--port", str(port)],
+            cwd=folder,
+            env=environment | fake.environment,
+            stdout=log,
+            stderr=log,
+        )
+
+        def answers():
+            assert process.poll() is None, (folder / "log").read_text()
+            try:
+                return client.get("/ok").is_success
+            except httpx.TransportError:
+                return False
+
+        try:
+            wait_until(answers)
+            yield client
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def run_graph(studio, graph, graph_input, **more):
+    thread = studio.post("/threads", json={}).json()["thread_id"]
+    body = {"assistant_id": graph, "input": graph_input} | more
+    return studio.post(f"/threads/{thread}/runs/wait", json=body).json()
+
+
+def test_a_debate_runs_from_a_motion_alone(studio):
+    result = run_graph(studio, "debate", {"motion": MOTION})
+    assert sum(bool(turn["side"]) for turn in result["turns"]) == 16
+    assert result["verdict"]["summary"]
+
+
+def test_the_example_motion_brings_the_example_documents(studio):
+    from disputa.domain.debate import EXAMPLE_MOTION
+
+    result = run_graph(studio, "debate", {"motion": EXAMPLE_MOTION, "format": "quick"})
+    assert any(turn["citations"] for turn in result["turns"])
+
+
+def test_every_input_is_described(studio):
+    for assistant in studio.post("/assistants/search", json={}).json():
+        schema = studio.get(f"/assistants/{assistant['assistant_id']}/schemas").json()[
+            "input_schema"
+        ]
+        assert schema["properties"]
+        assert all(field.get("description") for field in schema["properties"].values())
+
+
+@pytest.mark.parametrize(
+    "field", [{"format": "own.toml"}, {"model": "./own.gguf"}, {"library": "../own"}]
+)
+def test_a_caller_cannot_name_a_file(studio, field):
+    forged = {"configurable": {"services": {"served": False}}}
+    result = run_graph(studio, "debate", {"motion": MOTION} | field, config=forged)
+    assert result["__error__"]["error"] == "UsageError"
+
+
+class LangSmith(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.received += self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.send_response(200)
+        self.send_header("Content-Length", "2")
+        self.end_headers()
+        self.wfile.write(b"{}")
+
+    do_POST = do_PATCH = do_GET
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.mark.parametrize("variable", ["LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2"])
+def test_tracing_is_off_unless_asked_for(server, variable):
+    with ThreadingHTTPServer(("127.0.0.1", 0), LangSmith) as fake:
+        fake.received = b""
+        threading.Thread(target=fake.serve_forever, daemon=True).start()
+        os.environ.update(
+            {variable: "true"},
+            LANGSMITH_ENDPOINT=f"http://127.0.0.1:{fake.server_port}",
+            LANGSMITH_API_KEY="fake-langsmith-key",
+            LANGSMITH_DISABLE_RUN_COMPRESSION="true",
+        )
+        process = spawn("debate", MOTION, "--format", "quick")
+        process.communicate()
+        fake.shutdown()
+
+    assert process.returncode == 0
+    if variable == "LANGSMITH_TRACING":
+        assert b'"speaker":"Nora"' in fake.received
+        assert b'"stage":"rebuttal"' in fake.received
+    else:
+        assert fake.received == b""
