@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from disputa.evidence import ocr, pdf
 from disputa.evidence.chunking import split_passages
-from disputa.evidence.cleaning import mend_hyphens, strip_running_heads, tidy, unwrap
+from disputa.evidence.cleaning import drop_contents, mend_hyphens, strip_running_heads, tidy, unwrap
 from disputa.evidence.documents import MAX_TEXT_BYTES, Locked, Unreadable
 from disputa.evidence.readers import read_document
 
@@ -58,6 +58,12 @@ def test_similar_and_repeated_pages_are_not_taken_for_running_heads():
     similar = [f"Deaths fell by {n} percent.\nMore on topic {'abcd'[n]}." for n in range(4)]
     for pages in (similar, ["The same page.\nAgain."] * 4):
         assert [text for text, _ in strip_running_heads(pages)] == pages
+
+
+def test_a_table_of_contents_is_dropped_but_a_table_of_figures_is_kept():
+    assert drop_contents("\n".join(f"Chapter ........ {n}" for n in (1, 4, 4, 9, 12))) == ""
+    figures = drop_contents("\n".join(f"Deaths ........ {n}" for n in (31, 4, 40, 9, 12)))
+    assert figures.startswith("Deaths … 31\nDeaths … 4\n")
 
 
 def test_line_end_hyphens_are_mended_and_real_ones_kept():

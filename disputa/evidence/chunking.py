@@ -9,6 +9,7 @@ _BOUNDARY = re.compile(
 _ABBREVIATION = re.compile(
     r"\b(?:[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Jr|Nos?|Nr|Figs?|Eq|Vol|Sec|Art|Rep|Sen|Gov|Inc|Co|Corp"
     r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs|al|cf|pp|ca|approx|bzw)\.$"
+    r"|(?:^|\n)\d{1,2}\.$"  # the number of a list item
 )
 _HEADING_LENGTH = 100
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 """Scripts that put no space between words: Thai, Lao, Burmese, Khmer, Japanese and Chinese."""
@@ -19,6 +20,7 @@ _LIST_ITEM = re.compile(rf"{_BULLET}|[-*] |\d{{1,2}}[.)] ")
 _RULE = re.compile(r"[-=_*~#+| ]{3,}")
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]+) ?[-‐]\n([^\W\d_]+)")
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?(\d{1,5})(?: ?(?:of|/) ?\d+)?\W*", re.I)
+_LEADER = re.compile(r"(?: ?\.){5} ?(\d{1,4}|[ivxl]+|[A-Z]-\d+)$")
 _EDGE_LINES = 3
 
 
@@ -55,6 +57,17 @@ def unwrap(text: str) -> str:
             paragraphs.append([])
         paragraphs[-1].append(re.sub(f"^{_BULLET} ?", "", line))
     return "\n\n".join(filter(None, map(join_lines, paragraphs)))
+
+
+def drop_contents(page: str) -> str:
+    """A table of contents matches every query and says nothing."""
+    lines = page.split("\n")
+    numbers = {row: match[1] for row, line in enumerate(lines) if (match := _LEADER.search(line))}
+    # Tables of figures use leaders too, but only page numbers never fall.
+    arabic = [int(number) for number in numbers.values() if number.isdecimal()]
+    if len(numbers) < 5 or sum(a > b for a, b in pairwise(arabic)) > len(arabic) // 10:
+        return re.sub(r"(?: ?\.){5,}", " …", page)
+    return "\n".join(line for row, line in enumerate(lines) if row not in numbers)
 
 
 def mend_hyphens(pages: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pypdf import PageObject, PdfReader
 
-from disputa.evidence.cleaning import mend_hyphens, strip_running_heads, tidy, unwrap
+from disputa.evidence.cleaning import drop_contents, mend_hyphens, strip_running_heads, tidy, unwrap
 from disputa.evidence.documents import MAX_PAGES, Document, Locked, Page, Unreadable
 from disputa.evidence.ocr import recognize
 
@@ -40,7 +40,7 @@ def read_pdf(path: Path, password: str | None, ocr: bool) -> Document:
     bodies, printed = zip(*strip_running_heads(texts), strict=True)
     pages = [
         Page(unwrap(text), index + 1, labels[index] or printed[index] or str(index + 1))
-        for index, text in enumerate(mend_hyphens(list(bodies)))
+        for index, text in enumerate(mend_hyphens([drop_contents(body) for body in bodies]))
     ]
     return Document(pages, sorted(index + 1 for index in unread), ocr if scans else None)
 

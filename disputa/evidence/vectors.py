@@ -1,6 +1,7 @@
 """Nearest neighbours, in Chroma. The caller holds the index's lock around every use."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from unittest.mock import patch
 
@@ -50,6 +51,11 @@ class Vectors:
             create_collection_if_not_exists=embeddings is not None,
         )
 
+    @cached_property
+    def _reader(self) -> Chroma:
+        """Kept, because making one takes longer than a search."""
+        return self._store()
+
     def mirror(self, ids: set[str], lookup: Lookup) -> None:
         """Hold exactly these ids."""
         store = self._store(_Stored(lookup))
@@ -68,7 +74,7 @@ class Vectors:
             store.add_texts(batch, ids=batch)
 
     def nearest(self, vector: np.ndarray, count: int) -> list[str]:
-        found = self._store().similarity_search_by_vector(vector.tolist(), count)
+        found = self._reader.similarity_search_by_vector(vector.tolist(), count)
         return [document.page_content for document in found]
 
     def close(self) -> None:
