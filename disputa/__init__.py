@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from disputa.api import Run, adebate, debate, load, resume
+    from disputa.api import Run, adebate, debate, fork, load, resume
     from disputa.domain.errors import DisputaError, ModelError, UsageError
     from disputa.evidence.library import Library
 
@@ -20,19 +20,20 @@ __all__ = [
     "UsageError",
     "adebate",
     "debate",
+    "fork",
     "load",
     "resume",
 ]
+_HOMES = {"Library": "evidence.library"} | {
+    name: "domain.errors" for name in __all__ if name.endswith("Error")
+}
 
 
 def __getattr__(name: str) -> object:
     """Names load on first use, so that the command line starts without LangGraph."""
     if name not in __all__:
         raise AttributeError(f"module 'disputa' has no attribute '{name}'")
-    module = "domain.errors" if name.endswith("Error") else "api"
-    return getattr(
-        import_module(f"disputa.{'evidence.library' if name == 'Library' else module}"), name
-    )
+    return getattr(import_module(f"disputa.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -14,7 +14,7 @@ from disputa.domain.settings import KnowledgeSettings, Settings
 from disputa.domain.validation import Strict, suggestion
 from disputa.reports.export import export
 from disputa.reports.markdown import to_markdown
-from disputa.runs import starting
+from disputa.runs import forking, starting
 from disputa.runs.driver import Driver
 from disputa.runs.store import RunStore
 
@@ -63,6 +63,21 @@ async def adebate(
 def resume(run_id: str, *, config: File | None = None, on_event: Emit = ignore) -> Run:
     """Go on with a run that was stopped or failed."""
     return _follow(starting.resume(load_settings(config), run_id), on_event)
+
+
+def fork(
+    run_id: str,
+    at: int,
+    *,
+    model: str | None = None,
+    text: str | None = None,
+    config: File | None = None,
+    on_event: Emit = ignore,
+    **options: Any,
+) -> Run:
+    """A new debate with the turns before `at`. That turn is spoken anew, or is `text`."""
+    driver = forking.fork(load_settings(config), run_id, at, model=model, text=text, **options)
+    return _follow(driver, on_event)
 
 
 def load(run_id: str, *, config: File | None = None) -> Run:

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from disputa.cli import debate, knowledge, runs, setup
+from disputa.cli import debate, fork, knowledge, runs, setup
 from disputa.domain.errors import DisputaError, Stopped, UsageError
 from disputa.domain.secrets import redact
 
@@ -32,6 +32,7 @@ for command in (
     runs.runs,
     runs.show,
     runs.resume,
+    fork.fork,
     runs.delete,
     runs.export,
     setup.init,

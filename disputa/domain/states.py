@@ -33,6 +33,8 @@ class DebateState(DebateOutput):
     """The next slot of the schedule."""
     reasons: dict[str, list[str]]
     """Each side's lines of argument, which steer its searches."""
+    leanings: dict[str, float]
+    """How far sentences lean toward the motion, by their hash."""
     summary: str
     summarized: int
     """The last turn that the summary covers."""

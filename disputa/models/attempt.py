@@ -9,6 +9,7 @@ from contextlib import aclosing
 from functools import cache
 
 from disputa.domain.errors import Stopped
+from disputa.domain.sentences import sentence_spans
 from disputa.domain.settings import ModelSettings
 from disputa.domain.usage import Usage
 from disputa.models.budget import estimate_tokens
@@ -78,10 +79,17 @@ class Attempt:
             raise Transient("the reply broke off before its end")
         if finish in ("error", "content_filter"):
             raise Transient(f"the server ended the reply with '{finish}'")
-        text = clean_reply(self._raw, self._request.speaker, self._request.others)
-        for mark in self._request.stop:
-            text = text.partition(mark)[0].rstrip()
+        text = self._wanted(clean_reply(self._raw, self._request.speaker, self._request.others))
         return Reply(text=text, cut=finish == "length", probabilities=self._whole.probabilities)
+
+    def _wanted(self, text: str) -> str:
+        """Stops are ours to apply: given to Ollama, they would replace the model's own."""
+        for mark in self._request.stop:
+            if mark in text:
+                text = text.partition(mark)[0].rstrip()
+        if (most := self._request.sentences) and len(spans := sentence_spans(text)) > most:
+            return text[: spans[most - 1][1]]
+        return text
 
     async def _read(self, backend: Backend, limits: ModelSettings) -> None:
         now = asyncio.get_running_loop().time
@@ -113,11 +121,16 @@ class Attempt:
         whole.tokens = piece.tokens or whole.tokens
         whole.cost = whole.cost if piece.cost is None else piece.cost
         if text := self._cleaner.feed(piece.text):
-            self.shown += text
-            self._on_text(text)
+            before, self.shown = self.shown, self.shown + text
+            wanted = self._wanted(self.shown)
+            if text := wanted[len(before) :]:
+                self._on_text(text)
+            if wanted != self.shown:
+                whole.finish = "stop"
+                return False
         if whole.finish:
             return True
-        if self._cleaner.ended or any(mark in self.shown for mark in self._request.stop):
+        if self._cleaner.ended:
             whole.finish = "stop"
         elif len(self.shown) > self._longest:
             whole.finish = "length"

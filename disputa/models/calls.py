@@ -21,6 +21,10 @@ class Request:
     max_tokens: int
     lead: str = ""
     """The reply's first words, which only a model that `continues` can be given."""
+    previewed: int = 0
+    """How many characters of `lead` have already been shown."""
+    sentences: int | None = None
+    """End the reply after this many."""
     temperature: float = 0.0
     seed: int | None = None
     schema: Mapping[str, Any] | None = None

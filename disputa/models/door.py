@@ -95,6 +95,7 @@ class Models:
                 request = _varied(request)
             if turn is not None and attempt.shown:
                 emit(TurnRestarted(n=turn, reason=redact(str(failure))))
+                request = dataclasses.replace(request, previewed=0)
             if tries <= limits.retries:
                 self._wait(request.model, failure, tries, emit)
         raise ModelError(f"gave up after {limits.retries + 1} tries: {failure}.")
@@ -159,7 +160,7 @@ def _varied(request: Request) -> Request:
 
 
 def _preview(request: Request, emit: Emit, turn: int | None) -> Callable[[str], None]:
-    lead = request.lead
+    lead = request.lead[request.previewed :]
 
     def show(text: str) -> None:
         nonlocal lead

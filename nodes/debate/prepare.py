@@ -43,6 +43,7 @@ def prepare(request: DebateInput, step: Step) -> Update:
         "turns": Overwrite([turn.model_dump() for turn in history]),
         "position": position_after(history, make_schedule(plan)),
         "reasons": {},
+        "leanings": {},
         "summary": "",
         "summarized": 0,
         "brief": None,

@@ -8,6 +8,8 @@ from disputa.domain.transcript import Evidence, Side, opposite
 from disputa.domain.words import own_words
 from disputa.evidence.selection import Need, find_evidence
 from disputa.nodes.debate.floor import Brief, Floor, OpenPoint
+from disputa.nodes.debate.guidance import is_guided
+from disputa.nodes.debate.weighing import Scales
 from disputa.nodes.step import Step, Update, node
 
 _QUOTES_REMEMBERED = 40
@@ -31,7 +33,15 @@ def retrieve(state: DebateState, step: Step) -> Update:
         for seat in _candidates(floor, side)
     ]
     best = max(briefs, key=lambda brief: brief.evidence[0].passage.score if brief.evidence else -9)
-    return {"brief": best.model_dump()}
+    seat = floor.plan.seat(best.speaker)
+    if not best.evidence or not is_guided(floor.plan, seat.model, step):
+        return {"brief": best.model_dump()}
+
+    scales = Scales(floor, step, seat)
+    with step.busy(f"{seat.name} weighs the evidence"):
+        chosen = scales.choose(best.evidence, step.services.settings.knowledge.passages + 2)
+    best.evidence = [chosen.model_copy(update={"label": 1})] if chosen else []
+    return {"brief": best.model_dump(), "leanings": scales.leanings}
 
 
 def _candidates(floor: Floor, side: Side) -> list[Seat]:
@@ -68,7 +78,7 @@ def _reason(floor: Floor, side: Side) -> str | None:
 def _search(
     floor: Floor, step: Step, seat: Seat, target: OpenPoint | None, reason: str | None
 ) -> list[Evidence]:
-    if seat.library is None:
+    if seat.library is None or floor.slot.action == "ask":
         return []
     reasons = floor.state["reasons"]
     opposing = next(floor.latest(opposite(seat.side)), None)
@@ -92,4 +102,8 @@ def _search(
         ],
     )
     library = step.services.library(seat.library, step.emit)
-    return find_evidence(library, need, step.services.settings.knowledge.passages)
+    count = step.services.settings.knowledge.passages
+    # A guided speaker goes down the list until a sentence helps it.
+    return find_evidence(
+        library, need, count * (3 if is_guided(floor.plan, seat.model, step) else 1)
+    )

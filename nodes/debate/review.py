@@ -33,8 +33,8 @@ class Review:
     """What is worth a second try, by the name that the repair prompt knows it under."""
 
 
-def review(floor: Floor, blank: Turn, text: str, lead: str = "") -> Review:
-    """`lead` is the part of `text` that code wrote."""
+def review(floor: Floor, blank: Turn, text: str, own: list[str]) -> Review:
+    """`own` is the parts of `text` that the speaker wrote, as against code."""
     plan, brief = floor.plan, floor.brief
     said = list(islice(floor.latest(), _SPEECHES_COMPARED))
     known = [plan.question, brief.target.text if brief.target else ""]
@@ -50,7 +50,7 @@ def review(floor: Floor, blank: Turn, text: str, lead: str = "") -> Review:
     if problems := [c.problem or "" for c in turn.citations if c.status == "unsupported"]:
         result.faults["citations"] = "; ".join(problems)
 
-    fresh = own_words(text.removeprefix(lead))
+    fresh = own_words(" ".join(own))
     if is_courtesy(fresh, plan.names):
         result.faults["courtesy"] = ""
         turn.flags.append("makes no argument")
@@ -67,17 +67,18 @@ def review(floor: Floor, blank: Turn, text: str, lead: str = "") -> Review:
         else:
             turn.flags.append(f"does not take up point {target.id}")
     if floor.slot.action != "ask" and "courtesy" not in result.faults:
-        turn.points = _points(floor, turn, lead)
+        turn.points = _points(floor, turn, own)
     return result
 
 
-def _points(floor: Floor, turn: Turn, lead: str) -> list[Point]:
+def _points(floor: Floor, turn: Turn, own: list[str]) -> list[Point]:
     """The speech's first claim of its own, and the first other one that rests on evidence."""
     others = [name for name in floor.plan.names if name != turn.speaker]
     motion = content_words(floor.plan.question)
-    sentences = split_sentences(turn.text)
-    own = [s for s in sentences if _MARKER.sub("", s) not in _MARKER.sub("", lead)]
-    claims = [s for s in own if not any(name in s for name in others)] or own or sentences
+    # In a guided rebuttal the first part only answers; the speaker's own point follows it.
+    parts = own[::-1] if turn.answers else own
+    sentences = [sentence for part in parts for sentence in split_sentences(part)]
+    claims = [s for s in sentences if not any(name in s for name in others)] or sentences
     claims = [s for s in claims if len(content_words(own_words(s)) - motion) >= 3] or claims
     chosen = claims[:1] + [s for s in claims[1:] if _MARKER.search(s)][:1]
     return [

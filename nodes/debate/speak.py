@@ -7,18 +7,19 @@ from disputa.domain.events import TurnEnded, TurnRestarted, TurnStarted
 from disputa.domain.motions import is_question
 from disputa.domain.sentences import whole_sentences
 from disputa.domain.states import DebateState
-from disputa.domain.transcript import Evidence, Turn, opposite
+from disputa.domain.transcript import Turn, opposite
 from disputa.models.budget import estimate_tokens
 from disputa.models.calls import Request
-from disputa.models.door import continue_text
 from disputa.nodes.debate.floor import Floor
-from disputa.nodes.debate.guidance import choose_evidence, is_guided
+from disputa.nodes.debate.guidance import Draft, fill, is_guided
 from disputa.nodes.debate.record import record_for, rules
 from disputa.nodes.debate.review import Review, review
 from disputa.nodes.step import Step, Update, node
 
 # Kept free for the first words and for a repair's note.
 _RESERVE = 200
+# A small model that goes on for longer starts to argue both sides.
+_GUIDED_SENTENCES = 3
 _ROOMY_CONTEXT = 16000
 _RESTART_REASONS = {
     "citations": "a citation failed its check",
@@ -51,7 +52,6 @@ class Speech:
         self._limit = floor.plan.limit(floor.slot.stage)
         self._guided = is_guided(floor.plan, self._seat.model, step)
         self._evidence = list(floor.brief.evidence)
-        self._quoted: Evidence | None = None
         self.blank = floor.blank_turn(self._seat.name, self._seat.model)
         self._request = self._fitted_request()
 
@@ -69,29 +69,21 @@ class Speech:
                 temperature=min(request.temperature + 0.2, 2),
                 seed=None if request.seed is None else request.seed ^ 1,
             )
-        if self._guided:
-            request = self._led(request)
-        reply = self._step.ask(request, turn=self.blank.n)
-
-        text = continue_text(request.lead, reply.text)
-        whole = whole_sentences(text) if reply.cut or request.lead else text
-        result = review(self._floor, self.blank, whole or f"{text}…", request.lead)
-        if reply.cut and not whole:
+        draft = self._draft(request)
+        result = review(self._floor, self.blank, draft.text, draft.own)
+        if draft.cut:
             result.turn.flags.append("cut off by the token limit")
         return result
 
-    def _led(self, request: Request) -> Request:
-        values = self._values()
-        if self._evidence and self._floor.slot.action == "speak":
-            # A second try quotes something else, since the same words led to the fault.
-            unused = [item for item in self._evidence if item != self._quoted] or self._evidence
-            lead = self._step.render("debate/choose_lead", **values)
-            self._quoted = choose_evidence(self._request, unused, lead, self._step)
-        lead = self._step.render("debate/speech_lead", **values, quoted=self._quoted)
-        # The first words count toward the limit, but the speaker always gets half of it.
-        tokens = max(self._limit - len(lead) // 4, self._limit // 2)
-        stop = ("?",) if self._floor.slot.action == "ask" else ()
-        return dataclasses.replace(request, lead=lead, max_tokens=tokens, stop=("\n", *stop))
+    def _draft(self, request: Request) -> Draft:
+        if self._guided:
+            frame = self._step.render("debate/frame", **self._values(), turn=self.blank.n)
+            sentences = 1 if self._floor.slot.action == "ask" else _GUIDED_SENTENCES
+            request = dataclasses.replace(request, sentences=sentences)
+            return fill(frame, request, self._step, self.blank.n)
+        reply = self._step.ask(request, turn=self.blank.n)
+        whole = whole_sentences(reply.text) if reply.cut else reply.text
+        return Draft(whole or f"{reply.text}…", [whole or reply.text], cut=not whole)
 
     def _values(self) -> dict[str, object]:
         floor, seat = self._floor, self._seat

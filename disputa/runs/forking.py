@@ -1,0 +1,98 @@
+"""A new run that shares its beginning with an old one."""
+
+from typing import Any, cast
+
+from disputa.domain.debate import DebateInput
+from disputa.domain.errors import UsageError
+from disputa.domain.plan import Plan
+from disputa.domain.run import RunRecord
+from disputa.domain.schedule import make_schedule, position_after
+from disputa.domain.settings import Settings
+from disputa.domain.states import DebateState
+from disputa.domain.transcript import Evidence, Passage, Turn
+from disputa.domain.validation import validate
+from disputa.nodes.debate.floor import Brief, Floor
+from disputa.nodes.debate.review import review
+from disputa.runs.driver import Driver
+from disputa.runs.starting import settings_of, start
+from disputa.runs.store import RunStore
+
+EDITED = "edited by the user"
+
+
+def fork(
+    current: Settings,
+    prefix: str,
+    at: int,
+    *,
+    model: str | None = None,
+    text: str | None = None,
+    **changes: Any,
+) -> Driver:
+    """Keep the turns before `at`. Turn `at` is spoken anew, or is `text`.
+
+    `changes` are keys of `[debate]`, such as `seed`; None leaves one as it was.
+    """
+    with RunStore(current.home) as store:
+        run = store.load(prefix)
+        settings = settings_of(store, run.id, current)
+    if run.kind != "debate" or "speakers" not in run.settings:
+        raise UsageError(f"Run {run.id} is not a debate held here, so it cannot be forked.")
+    if not 1 <= at <= len(run.turns) + (text is None):
+        raise UsageError(
+            f"Run {run.id} has turns 1 to {len(run.turns)}. `disputa show` numbers them."
+        )
+
+    history = run.turns[: at - 1] + (
+        [] if text is None else [_edited(run, run.turns[at - 1], text)]
+    )
+    options = _with_model(run.settings, model) if model else run.settings
+    options = options | {key: value for key, value in changes.items() if value is not None}
+    request = validate(DebateInput, options | {"history": history})
+    return start(settings, "debate", run.topic, request.model_dump(mode="json"), parent=run.id)
+
+
+def _with_model(plan: dict[str, Any], model: str) -> dict[str, Any]:
+    """Every speaker changes, and so does each other role that had no model of its own."""
+    roles = ("model", "summarizer_model", "judge_model")
+    changed: dict[str, Any] = {role: model for role in roles if plan[role] == plan["model"]}
+    return plan | changed | {"speakers": [seat | {"model": model} for seat in plan["speakers"]]}
+
+
+def _edited(run: RunRecord, turn: Turn, text: str) -> Turn:
+    """The new words are checked like any speech, against the passages that the old ones cited."""
+    if turn.side is None:
+        raise UsageError(f"Turn {turn.n} is the moderator's. Only a speech can be edited.")
+    if not text.strip():
+        raise UsageError("The edited speech is empty. Give it some words.")
+    earlier = run.turns[: turn.n - 1]
+    schedule = make_schedule(Plan.model_validate(run.settings))
+    state = {
+        "plan": run.settings,
+        "turns": [before.model_dump() for before in earlier],
+        "position": position_after([*earlier, turn], schedule) - 1,
+    }
+    floor = Floor(cast(DebateState, state))
+    target = next((point for point in floor.open_points() if point.id in turn.answers), None)
+    floor.brief = Brief(speaker=turn.speaker, target=target, evidence=_cited_evidence(turn))
+    edited = review(floor, floor.blank_turn(turn.speaker), text.strip(), [text]).turn
+    edited.flags.append(EDITED)
+    return edited
+
+
+def _cited_evidence(turn: Turn) -> list[Evidence]:
+    return [
+        Evidence(
+            label=citation.marker,
+            sentence=citation.quote or citation.passage,
+            passage=Passage(
+                id=citation.passage_id or "",
+                source=citation.source,
+                page=citation.page,
+                page_label=citation.page_label,
+                text=citation.passage,
+            ),
+        )
+        for citation in turn.citations
+        if citation.source and citation.passage
+    ]

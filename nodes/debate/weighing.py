@@ -1,0 +1,73 @@
+"""Asking a small model which sentence helps its side.
+
+Shown a list, it picks by position. Asked about one sentence at a time, the odds that it gives to
+"for" and "against" sort them well.
+"""
+
+import hashlib
+import math
+
+from disputa.domain.plan import Seat
+from disputa.domain.transcript import Evidence, opposite
+from disputa.models.calls import Request
+from disputa.nodes.debate.floor import Floor
+from disputa.nodes.debate.record import record_for, rules
+from disputa.nodes.step import Step
+
+# In log odds.
+_CLEARLY_HELPS = 1.0
+_UNSEEN = 1e-4
+_REMEMBERED = 64
+
+
+class Scales:
+    def __init__(self, floor: Floor, step: Step, seat: Seat) -> None:
+        self._floor, self._step, self._seat = floor, step, seat
+        self._sign = 1 if seat.side == "affirmative" else -1
+        self._leanings = dict(floor.state["leanings"])
+
+    @property
+    def leanings(self) -> dict[str, float]:
+        """How far each weighed sentence leans toward the motion, for both sides to use."""
+        return dict(list(self._leanings.items())[-_REMEMBERED:])
+
+    def choose(self, ranked: list[Evidence], weighings: int) -> Evidence | None:
+        """The most relevant sentence that clearly helps; else the best that helps at all."""
+        helps: list[tuple[float, Evidence]] = []
+        for item in ranked:
+            key = hashlib.sha256(item.sentence.encode()).hexdigest()[:8]
+            if key not in self._leanings:
+                if not weighings:
+                    continue
+                weighings -= 1
+                if (leaning := self._weigh(item, key)) is None:
+                    return ranked[0]
+                self._leanings[key] = leaning
+            helps.append((self._sign * self._leanings[key], item))
+            if helps[-1][0] >= _CLEARLY_HELPS:
+                break
+        amount, best = max(helps, key=lambda pair: pair[0], default=(0, None))
+        return best if amount > 0 else None
+
+    def _weigh(self, item: Evidence, key: str) -> float | None:
+        floor, step, seat = self._floor, self._step, self._seat
+        motion = floor.plan.question
+        task = step.render("debate/weigh", motion=motion, sentence=item.sentence)
+        # The speeches are no help here, but leaving them out would empty the server's cache.
+        record = record_for(floor, step, floor.slot.stage.kind, seat.side)
+        record.fit(task, step.room(seat.model, 32), next(floor.latest(opposite(seat.side)), None))
+        odds = step.ask(
+            Request(
+                label=f"leaning of {key} at turn {floor.next_n}",
+                model=seat.model,
+                system=rules(floor, step),
+                prompt=record.prompt(task),
+                lead=step.render("debate/weigh_lead", motion=motion),
+                max_tokens=1,
+                probabilities=True,
+                trace={"speaker": seat.name, "stage": "research"},
+            )
+        ).probabilities
+        if not odds:
+            return None
+        return round(math.log(odds.get("for", _UNSEEN) / odds.get("against", _UNSEEN)), 2)
