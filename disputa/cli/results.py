@@ -5,12 +5,14 @@ import time
 from disputa.cli.options import print_json
 from disputa.cli.terminal import Terminal
 from disputa.domain.run import RunRecord
+from disputa.reports.verdict import verdict_sections
 
 
 def show_outcome(run: RunRecord, terminal: Terminal) -> None:
-    if run.verdict:
-        terminal.show("Verdict", "bold")
-        terminal.show(run.verdict.summary + "\n")
+    for section in verdict_sections(run.verdict) if run.verdict else ():
+        terminal.show(section.title, "bold")
+        lines = ["\n\n".join(section.paragraphs), *(f"- {item}" for item in section.items)]
+        terminal.show("\n".join(filter(None, lines)) + "\n")
 
 
 def finish(run: RunRecord, terminal: Terminal, as_json: bool, started: float) -> None:

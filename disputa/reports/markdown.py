@@ -5,6 +5,7 @@ import re
 from disputa.domain.run import RunRecord
 from disputa.domain.transcript import STATUS_LABELS, Citation, Turn
 from disputa.reports.labels import turn_heading
+from disputa.reports.verdict import verdict_sections
 
 _INLINE = re.compile(r"[\\`*_<]|!(?=\[)|(?<=\])[(:]|&(?=#?\w+;)")
 _LINE_START = re.compile(r"^(\s*)([#>=~|+-])", re.MULTILINE)
@@ -22,8 +23,9 @@ def one_line(text: str) -> str:
 def to_markdown(run: RunRecord) -> str:
     parts = [f"# {one_line(run.topic)}", f"Run {run.id}, {run.status}. {run.usage}."]
     parts += [_turn(turn) for turn in run.turns]
-    if run.verdict:
-        parts += ["## Verdict", plain(run.verdict.summary)]
+    for section in verdict_sections(run.verdict) if run.verdict else ():
+        items = "\n".join(f"- {one_line(item)}" for item in section.items)
+        parts += filter(None, [f"## {section.title}", *map(plain, section.paragraphs), items])
     return "\n\n".join(parts) + "\n"
 
 
