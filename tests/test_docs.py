@@ -1,4 +1,4 @@
-"""The manual says what the product does. `python -m tests.test_docs` rewrites its generated part."""
+"""The manual says what the product does. `python -m tests.test_docs` renews its generated part."""
 
 import re
 

@@ -17,8 +17,12 @@ _SHORTEST_SENTENCE = 40
 _LEANING_WEIGHT = 1.5
 _USED_PENALTY = 2.0
 _FRAGMENT_PENALTY = 0.5
+_FIGURE_BONUS = 0.08
+_FIGURE = re.compile(r"\d ?(%|percent|million|billion|thousand|seconds|out of)|[$€£]\d")
 _WHOLE_SENTENCE = re.compile(r"^[^a-z\d\W].*[.!?。！？][\"”’)]?$", re.DOTALL)
-_NEEDS_CONTEXT = re.compile(r"(It|This|These|That|Those|They|Such|However|Thus|Therefore|Also)\b")
+_NEEDS_CONTEXT = re.compile(
+    r"(It|This|These|That|Those|They|Such|However|Thus|Therefore|Also|But|Hence)\b"
+)
 _BIBLIOGRAPHY = re.compile(
     r"https?:|doi[.:]|et al\.|\b(19|20)\d\d[;,] ?\d|Crossref|\|", re.IGNORECASE
 )
@@ -72,4 +76,5 @@ def _penalty(sentence: str, used: Collection[str]) -> float:
         _USED_PENALTY * any(quote.rstrip(".") in sentence for quote in used)
         + _FRAGMENT_PENALTY * fragment
         + _FRAGMENT_PENALTY / 5 * bool(_NEEDS_CONTEXT.match(sentence))
+        - _FIGURE_BONUS * bool(_FIGURE.search(sentence))
     )

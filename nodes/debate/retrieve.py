@@ -91,7 +91,8 @@ def _search(
     }
     need = Need(
         query=step.render("debate/query", **values),
-        subject=step.render("debate/query", **values | {"opposing": ""}),
+        # Every passage found is about the motion, so its words would only favour vague sentences.
+        subject=". ".join(filter(None, (values["reason"], values["point"]))) or floor.plan.question,
         ours=reasons.get(seat.side, []),
         theirs=reasons.get(opposite(seat.side), []),
         used=[

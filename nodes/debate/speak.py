@@ -19,7 +19,7 @@ from disputa.nodes.step import Step, Update, node
 # Kept free for the first words and for a repair's note.
 _RESERVE = 200
 # A small model that goes on for longer starts to argue both sides.
-_GUIDED_SENTENCES = 3
+_GUIDED_SENTENCES = 2
 _ROOMY_CONTEXT = 16000
 _RESTART_REASONS = {
     "citations": "a citation failed its check",
