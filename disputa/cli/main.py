@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from disputa.cli import debate, fork, knowledge, runs, setup
+from disputa.cli import debate, fork, judge, knowledge, runs, setup
 from disputa.domain.errors import DisputaError, Stopped, UsageError
 from disputa.domain.secrets import redact
 
@@ -27,6 +27,7 @@ def disputa() -> None:
 
 for command in (
     debate.debate,
+    judge.judge,
     knowledge.index,
     knowledge.search,
     runs.runs,

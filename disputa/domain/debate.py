@@ -118,6 +118,9 @@ class DebateInput(DebateOptions):
 
     motion: str = Field(description="A statement, a question, or shorthand such as 'THW …'.")
     history: list[Turn] = Field([], description="Turns already spoken; the debate goes on.")
+    judge_only: bool = Field(
+        False, exclude=True, description="Judge `history` as it stands, with no more speeches."
+    )
 
     @field_validator("motion")
     @classmethod

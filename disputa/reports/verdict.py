@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from disputa.domain.transcript import SIDES, Citation
+from disputa.domain.transcript import SIDES
 from disputa.domain.verdict import (
     TOP_SCORE,
     Ballot,
@@ -138,13 +138,10 @@ def _sourced(point: BriefPoint) -> str:
 
 
 def _unsettled(point: Unsettled) -> str:
+    places = " and ".join(dict.fromkeys(found.place for found in point.sources + point.against))
     why = {
         "failed": "Its citation failed the check.",
         "unsourced": "No document was cited for it.",
-        "contested": f"It quotes {_places(point.sources)}; its answer, {_places(point.against)}.",
+        "contested": f"Both sides have a quote on this, from {places}.",
     }
     return f"{point.text} ({_place(point)}) {why[point.why]}"
-
-
-def _places(citations: Sequence[Citation]) -> str:
-    return " and ".join(dict.fromkeys(citation.place for citation in citations))

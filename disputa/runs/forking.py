@@ -36,7 +36,9 @@ def fork(
     with RunStore(current.home) as store:
         run = store.load(prefix)
         settings = settings_of(store, run.id, current)
-    if run.kind != "debate" or "speakers" not in run.settings:
+    seated = {seat["name"] for seat in run.settings.get("speakers", ())}
+    # A transcript that was only judged here has speakers who never had a seat.
+    if run.kind != "debate" or not seated or {turn.speaker for turn in run.speeches} - seated:
         raise UsageError(f"Run {run.id} is not a debate held here, so it cannot be forked.")
     if not 1 <= at <= len(run.turns) + (text is None):
         raise UsageError(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from disputa.domain.sentences import split_sentences
-from disputa.domain.transcript import Side, Turn
+from disputa.domain.transcript import SIDES, Side, Turn
 from disputa.nodes.step import Step
 
 _WORST_LAST = ("verified", "cited", "unsupported")
@@ -17,7 +17,7 @@ class BlindTranscript:
         self._step = step
         self._points = {point.id: point.text for turn in self.speeches for point in turn.points}
         self._sides = {turn.speaker: turn.side for turn in self.speeches}
-        self._names = _any_of(set(self._sides))
+        self._names = _any_of({name for name in self._sides if name.lower() not in SIDES})
         models = {form for turn in self.speeches if turn.model for form in _forms(turn.model)}
         # A model may be called "solar", and so may the subject.
         self._models = _any_of({m for m in models if m.lower() not in motion.lower()}, re.I)
@@ -27,7 +27,10 @@ class BlindTranscript:
 
     def case(self, side: Side) -> str:
         """A side's speeches, numbered by their turns so that the exchange can be followed."""
-        return "\n\n".join(self.shown(speech) for speech in self.of(side))
+        return self.exchange(self.of(side))
+
+    def exchange(self, speeches: Sequence[Turn]) -> str:
+        return "\n\n".join(self.shown(speech) for speech in speeches)
 
     def shown(self, speech: Turn) -> str:
         text = self.unnamed(speech.text, speech)
@@ -41,7 +44,7 @@ class BlindTranscript:
 
     def own_case(self, side: Side) -> str:
         """Without the opposing points that it recites, which small models take for its own."""
-        return "\n\n".join(self.shown(self._without_recital(speech)) for speech in self.of(side))
+        return self.exchange([self._without_recital(speech) for speech in self.of(side)])
 
     def unnamed(self, text: str, speech: Turn) -> str:
         def stand_in(name: re.Match[str]) -> str:

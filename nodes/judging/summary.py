@@ -1,7 +1,10 @@
 """An impartial summary of one side."""
 
+import re
+
 from disputa.domain.motions import is_english
-from disputa.domain.transcript import Side
+from disputa.domain.sentences import split_sentences
+from disputa.domain.transcript import Side, opposite
 from disputa.models.budget import estimate_tokens, split
 from disputa.nodes.judging.asking import Judge
 from disputa.nodes.judging.blind import BlindTranscript
@@ -34,4 +37,14 @@ def sum_up(judge: Judge, transcript: BlindTranscript, side: Side) -> str:
             # Another pass would hardly shrink it, so the summaries of the parts stand.
             return " ".join(shorter.split())
         text = shorter
-    return judge.write(f"summary of the {side}", prompt(text), tokens, lead)
+    return _one_sided(judge.write(f"summary of the {side}", prompt(text), tokens, lead), side)
+
+
+def _one_sided(summary: str, side: Side) -> str:
+    """Small models go on to invent a reply from the other side, which they were never shown."""
+    other = re.compile(
+        rf"(?:\w+, )?the ({opposite(side)}|other|opposing) (side|argues|counters)", re.I
+    )
+    first, *rest = split_sentences(summary) or [summary]
+    invented = next(filter(other.match, rest), None)
+    return summary[: summary.index(invented, len(first))].rstrip() if invented else summary

@@ -1,0 +1,198 @@
+"""Reading a debate from a file: one of our exports, JSON from elsewhere, or labelled text."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from disputa.domain.errors import UsageError
+from disputa.domain.sentences import split_sentences
+from disputa.domain.transcript import SIDES, STATUS_LABELS, Citation, Side, Turn
+from disputa.textfiles import read_text
+
+LARGEST_FILE = 50_000_000
+_SIDES: dict[str, Side] = {
+    **dict.fromkeys("pro affirmative aff proposition prop government for".split(), "affirmative"),
+    **dict.fromkeys("con negative neg opposition opp contra against".split(), "negative"),
+}
+_PLAIN_LABELS = frozenset("pro con contra affirmative negative aff neg".split())
+_SIDE = "|".join(sorted(_SIDES, key=len, reverse=True))
+_ORDINAL = r"(?:first|second|third|1st|2nd|3rd|round \d+\W{0,3})"
+_STAGE = r"(?:\d+|opening|rebuttal|closing|statement|round|speaker|speech|side|team)"
+# "Pro:", "**Con (Bo), round 2:**", "## First affirmative", "Ann (pro):" and "Moderator:".
+_LABEL = re.compile(
+    rf"""^[ \t]*(?:\#{{1,6}}[ \t]+|[->][ \t]+)?[*_]{{0,3}}(?:\d+[.)][ ]+)?
+    (?: (?:{_ORDINAL}[ ]*)?(?P<side>{_SIDE})\b
+        (?:[ ,–—-]+{_STAGE}\b|[ ]*\((?:{_STAGE}\b[^()\n]*|(?P<name>[^()\n]{{1,40}}))\)){{0,5}}
+      | (?P<speaker>[^\W\d][\w .'-]{{0,39}}?)[ ]*\((?P<speakers_side>{_SIDE})\b[^()\n]{{0,40}}\)
+      | (?P<aside>moderator|chair|judge|verdict|winner)
+    )[*_]{{0,3}}[ \t]*(?:[:：][*_]{{0,3}}|$)""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_MOTION = re.compile(
+    r"^[#*_ \t]*(?:motion|topic|resolution|resolved)[*_]*[:：][*_ \t]*(.+?)[*_ \t]*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_EXPORT = re.compile(r"\A# (.+)\n\nRun \w+, \w+\. ")
+_EXPORTED_TURN = re.compile(
+    r"^### (\d+)\. (.+) \((affirmative|negative), (.+?)(?: (\d+))?\)\n((?:(?!#|\*).*\n?)*)",
+    re.MULTILINE,
+)
+_EXPORTED_CITATION = re.compile(
+    r"- \\\[(?P<marker>\d+)\] (?P<source>.+?)"
+    r"(?:, p\. (?P<page>\d+)(?: \(printed (?P<label>.+?)\))?)?"
+    rf", \*\*(?P<status>{'|'.join(STATUS_LABELS.values())})\*\*(?:: (?P<detail>.*))?"
+)
+
+
+@dataclass
+class Transcript:
+    motion: str | None
+    turns: list[Turn]
+
+
+def read_transcript(path: Path) -> Transcript:
+    if path.is_file() and path.stat().st_size > LARGEST_FILE:
+        raise UsageError(f"{path} is over {LARGEST_FILE // 10**6} MB, too large for a transcript.")
+    text = read_text(path).strip()
+    if not text:
+        raise UsageError(f"{path} is empty.")
+    if path.suffix.lower() == ".json" or text.startswith("{"):
+        transcript = _from_json(text, path)
+    elif exported := _EXPORT.match(text):
+        transcript = Transcript(_unescaped(exported[1]), _from_export(text))
+    else:
+        transcript = _from_labels(text)
+    for side in SIDES:
+        if not any(turn.side == side for turn in transcript.turns):
+            raise UsageError(
+                f"{path} has no speech for the {side}. In text, begin each speech with 'Pro:' or "
+                "'Con:'. In JSON, give `speeches`, each with `side` and `text`."
+            )
+    return transcript
+
+
+def _from_json(text: str, path: Path) -> Transcript:
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid JSON: {error}.") from None
+    listed = data.get("speeches", data.get("turns")) if isinstance(data, dict) else None
+    if not isinstance(listed, list):
+        raise UsageError(f"{path} must hold an object with `motion` and a list of `speeches`.")
+    motion = data.get("motion") or data.get("topic")
+    if not isinstance(motion, str | None):
+        raise UsageError(f"The motion in {path} must be text.")
+    if "format" in data and "speeches" not in data:
+        try:
+            return Transcript(motion, [Turn.model_validate(turn) for turn in listed])
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = ".".join(map(str, fault["loc"]))
+            raise UsageError(f"A turn in {path} is faulty: {where}: {fault['msg']}.") from None
+    said = [_listed_speech(item, f"Speech {n} of {path}") for n, item in enumerate(listed, 1)]
+    return Transcript(motion, _turns(said))
+
+
+def _listed_speech(item: Any, where: str) -> tuple[Side, str | None, str]:
+    if not isinstance(item, dict) or not isinstance(item.get("text"), str):
+        raise UsageError(f"{where} needs a `side` and a `text`.")
+    side = _SIDES.get(str(item.get("side")).strip().lower())
+    if side is None:
+        raise UsageError(f"{where} needs a `side` of pro, con, affirmative or negative.")
+    speaker = item.get("speaker")
+    return side, speaker if isinstance(speaker, str) else None, item["text"]
+
+
+def _from_labels(text: str) -> Transcript:
+    labels = list(_LABEL.finditer(text))
+    # Where "Pro:" and "Con:" part the speeches, a line that begins "For:" is within one.
+    if {_SIDES[word] for label in labels if (word := _word(label)) in _PLAIN_LABELS} == set(SIDES):
+        labels = [label for label in labels if label["aside"] or _word(label) in _PLAIN_LABELS]
+    ends = [label.start() for label in labels[1:]] + [len(text)]
+    said = [
+        (_SIDES[_word(label)], label["name"] or label["speaker"], text[label.end() : end])
+        for label, end in zip(labels, ends, strict=False)
+        if _word(label) in _SIDES
+    ]
+    first = next((label for label in labels if not label["aside"]), None)
+    preface = text[: first.start()] if first else ""
+    title = text[: labels[0].start()].strip().partition("\n")[0] if labels else ""
+    named = _MOTION.search(preface)
+    return Transcript(named[1] if named else title.strip("#*_ \t") or None, _turns(said))
+
+
+def _word(label: re.Match[str]) -> str:
+    return (label["side"] or label["speakers_side"] or "").casefold()
+
+
+def _turns(said: list[tuple[Side, str | None, str]]) -> list[Turn]:
+    """A side's first speech is its opening. A blank one, as after a forfeit, is no speech."""
+    turns: list[Turn] = []
+    rounds = dict.fromkeys(SIDES, 0)
+    for side, speaker, text in said:
+        if text.strip():
+            turns.append(
+                Turn(
+                    n=len(turns) + 1,
+                    stage="rebuttal" if rounds[side] else "opening",
+                    round=rounds[side],
+                    speaker=_storable(speaker or "").strip() or side.title(),
+                    side=side,
+                    text=_storable(text).strip(),
+                )
+            )
+            rounds[side] += 1
+    return turns
+
+
+def _storable(text: str) -> str:
+    """JSON can spell half a character, which no database will take."""
+    return text.encode("utf-8", "replace").decode()
+
+
+def _from_export(text: str) -> list[Turn]:
+    """Markdown keeps each citation's status, but neither the flow nor the models."""
+    turns: list[Turn] = []
+    for _, speaker, side, stage, number, body in _EXPORTED_TURN.findall(text):
+        # The export escapes a dash that begins a speech's own line, so these are our notes.
+        notes = [line for line in body.splitlines() if line.startswith("- ")]
+        words = _unescaped("\n".join(x for x in body.splitlines() if x not in notes).strip())
+        cited = filter(None, map(_EXPORTED_CITATION.fullmatch, notes))
+        turns.append(
+            Turn(
+                n=len(turns) + 1,
+                stage=_unescaped(stage).replace("-", "_"),
+                round=int(number or 0),
+                speaker=_unescaped(speaker),
+                side=side,
+                text=words,
+                citations=[_exported_citation(line, words) for line in cited],
+                flags=[_unescaped(x[8:]) for x in notes if x.startswith("- Flag: ")],
+            )
+        )
+    return turns
+
+
+def _exported_citation(line: re.Match[str], speech: str) -> Citation:
+    status = next(status for status, label in STATUS_LABELS.items() if label == line["status"])
+    detail = _unescaped(line["detail"] or "") or None
+    failed = status == "unsupported"
+    claims = (s for s in split_sentences(speech) if f"[{line['marker']}]" in s)
+    return Citation(
+        claim=next(claims, ""),
+        marker=int(line["marker"]),
+        source=None if line["source"] == "no such passage" else _unescaped(line["source"]),
+        page=int(line["page"]) if line["page"] else None,
+        page_label=line["label"],
+        status=status,
+        quote=detail[1:-1] if detail and not failed else None,
+        problem=detail if failed else None,
+    )
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"\\([^\w\s]|_)", r"\1", text)
