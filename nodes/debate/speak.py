@@ -96,6 +96,7 @@ class Speech:
             "task": floor.slot.stage.kind if floor.slot.action == "speak" else floor.slot.action,
             "teammate": previous.speaker if previous and floor.slot.place else None,
             "previous": previous,
+            "focus": seat.focus,
             "reason": floor.brief.reason,
             "target": floor.brief.target,
             "evidence": self._evidence,
