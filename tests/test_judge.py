@@ -196,7 +196,12 @@ def test_any_two_texts_can_be_compared(server):
 
 
 def test_the_opinion_of_a_quote_leaves_its_status_alone(server, documents, cli):
-    server.script = lambda call: "No." if "support the claim?" in call.prompt else None
+    def script(call):
+        if "Which is true?" in call.prompt:
+            return "A" if "A. The quote does not" in call.prompt else "B"
+        return None
+
+    server.script = script
     run = quick(knowledge=documents, winner=True)
     citations = [citation for speech in run.speeches for citation in speech.citations]
 

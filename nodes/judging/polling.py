@@ -1,5 +1,7 @@
 """Putting a two-way question to a judge, with the answers listed in both orders."""
 
+from collections.abc import Callable
+from functools import partial
 from statistics import fmean
 
 from disputa.models.budget import split
@@ -8,27 +10,35 @@ from disputa.nodes.judging.choice import CHOICE_TOKENS, choose
 from disputa.nodes.judging.comparison import LETTERS
 
 
+def either_way(judge: Judge, label: str, prompt: Callable[[bool], str]) -> float | None:
+    """The probability of the first answer, which `prompt(True)` lists second.
+
+    Asked for a plain yes or no, a small model leans to one of them whatever the question.
+    """
+    lead = judge.step.render("judge/poll_lead")
+    straight, swapped = (
+        choose(judge.step, judge.request(label, prompt(swap), 1, lead), LETTERS)
+        for swap in (False, True)
+    )
+    return (straight.shares["A"] + swapped.shares["B"]) / 2 if straight and swapped else None
+
+
 def poll(judge: Judge, label: str, template: str, motion: str, speeches: str) -> float | None:
-    """The probability of the template's first answer, which it lists second if `swapped`."""
-    step = judge.step
-    lead = step.render("judge/poll_lead")
+    """`either_way` on speeches, in parts if they are too long for the context."""
 
     def prompt(text: str, swapped: bool) -> str:
-        return step.render(template, motion=motion, speeches=text, swapped=swapped)
+        return judge.step.render(template, motion=motion, speeches=text, swapped=swapped)
 
-    parts = split(speeches, judge.room(prompt("…", False) + lead, CHOICE_TOKENS)) or [""]
+    parts = split(speeches, judge.room(prompt("…", False), CHOICE_TOKENS)) or [""]
     if len(parts) > 1:
         judge.note(f"Too long for the context of {judge.model}: {label}, in {len(parts)} parts.")
     shares, weights = [], []
     for n, part in enumerate(parts, 1):
-        straight, swapped = (
-            choose(step, judge.request(f"{label}, part {n}", prompt(part, swap), 1, lead), LETTERS)
-            for swap in (False, True)
-        )
-        if straight and swapped:
-            shares.append((straight.shares["A"] + swapped.shares["B"]) / 2)
-            weights.append(len(part) + 1)
+        share = either_way(judge, f"{label}, part {n}", partial(prompt, part))
+        if share is None:
+            which = f"part {n} of " * (len(parts) > 1)
+            judge.note(f"{judge.model} gave no readable answer for {which}{label}.")
         else:
-            share = f"part {n} of " * (len(parts) > 1)
-            judge.note(f"{judge.model} gave no readable answer for {share}{label}.")
+            shares.append(share)
+            weights.append(len(part) + 1)
     return fmean(shares, weights) if shares else None

@@ -28,7 +28,7 @@ def score_speech(judge: Judge, transcript: BlindTranscript, speech: Turn) -> Spe
         return step.render("judge/score", motion=transcript.motion, **values)
 
     def reason_question(marks: dict[Criterion, float]) -> str:
-        return step.render("judge/reason", marks=marks, english=english)
+        return step.render("judge/reason", marks=marks, weak=_is_weak(marks), english=english)
 
     longest = max(*questions.values(), reason_question(dict.fromkeys(criteria, 1)), key=len)
     room = judge.room(prompt("", "…", longest), CHOICE_TOKENS + 8)
@@ -58,7 +58,7 @@ def score_speech(judge: Judge, transcript: BlindTranscript, speech: Turn) -> Spe
             else:
                 marks[name] = mark
                 given.setdefault(name, []).append((mark, len(part)))
-        lead = step.render("judge/reason_lead") if english else ""
+        lead = step.render("judge/reason_lead", weak=_is_weak(marks)) if english else ""
         asked = prompt(part, earlier, reason_question(marks))
         reasons.append(judge.write(f"reason for {label}", asked, _REASON_TOKENS, lead))
     return SpeechScore(
@@ -82,6 +82,11 @@ def add_up(scores: Sequence[SpeechScore]) -> dict[Side, SideScore]:
         )
         for side in (SIDES if shared else ())
     }
+
+
+def _is_weak(marks: dict[Criterion, float]) -> bool:
+    """Left to choose, a small model praises a speech that it has just marked down."""
+    return bool(marks) and fmean(marks.values()) < (1 + TOP_SCORE) / 2
 
 
 def _means(scores: Sequence[SpeechScore]) -> dict[Criterion, float]:

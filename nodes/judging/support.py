@@ -11,7 +11,8 @@ from disputa.models.budget import estimate_tokens
 from disputa.nodes.judging.asking import Judge
 from disputa.nodes.judging.blind import BlindTranscript
 from disputa.nodes.judging.brief import states_no_claim
-from disputa.nodes.judging.choice import CHOICE_TOKENS, choose
+from disputa.nodes.judging.choice import CHOICE_TOKENS
+from disputa.nodes.judging.polling import either_way
 
 _SURE = 0.6
 Weighed = dict[tuple[int, int], float]
@@ -25,16 +26,18 @@ def weigh_quotes(judge: Judge, transcript: BlindTranscript) -> Weighed:
         speech, index = found
         citation = speech.citations[index]
         claim = transcript.unnamed(_claim(speech, citation), speech)
-        prompt = step.render("judge/support", quote=citation.quote, claim=claim)
         what = f"quote [{citation.marker}] of turn {speech.n}"
-        if estimate_tokens(prompt) > judge.room("", CHOICE_TOKENS):
+
+        def prompt(swapped: bool) -> str:
+            return step.render("judge/support", quote=citation.quote, claim=claim, swapped=swapped)
+
+        if estimate_tokens(prompt(False)) > judge.room("", CHOICE_TOKENS):
             judge.note(f"The {what} is too long for {judge.model} to give an opinion of.")
             return None
-        request = judge.request(f"support of citation {index} of turn {speech.n}", prompt, 1)
-        if choice := choose(step, request, ("Yes", "No")):
-            return choice.shares["Yes"]
-        judge.note(f"{judge.model} gave no readable opinion of the {what}.")
-        return None
+        share = either_way(judge, f"support of citation {index} of turn {speech.n}", prompt)
+        if share is None:
+            judge.note(f"{judge.model} gave no readable opinion of the {what}.")
+        return share
 
     quotes = list(_found_quotes(transcript.speeches))
     return {
