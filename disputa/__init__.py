@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from disputa.api import Run, adebate, debate, fork, load, resume
+    from disputa.api import Run, adebate, arefine, debate, fork, load, refine, resume
     from disputa.domain.errors import DisputaError, ModelError, UsageError
     from disputa.evidence.library import Library
 
@@ -19,9 +19,11 @@ __all__ = [
     "Run",
     "UsageError",
     "adebate",
+    "arefine",
     "debate",
     "fork",
     "load",
+    "refine",
     "resume",
 ]
 _HOMES = {"Library": "evidence.library"} | {

@@ -10,13 +10,14 @@ from disputa.domain.debate import DebateOptions
 from disputa.domain.errors import UsageError
 from disputa.domain.events import Emit, ignore
 from disputa.domain.run import RunRecord
-from disputa.domain.settings import KnowledgeSettings, Settings
+from disputa.domain.settings import KnowledgeSettings, RefineSettings, Settings
 from disputa.domain.validation import Strict, suggestion
 from disputa.reports.export import export
 from disputa.reports.markdown import to_markdown
 from disputa.runs import forking, starting
 from disputa.runs.driver import Driver
 from disputa.runs.store import RunStore
+from disputa.textfiles import read_text
 
 File = str | Path
 
@@ -60,6 +61,38 @@ async def adebate(
     return await _await(lambda: _debate(motion, example, config, options), on_event)
 
 
+def refine(
+    brief: str | Path,
+    models: str | list[str] | None = None,
+    *,
+    draft: str | Path | None = None,
+    config: File | None = None,
+    on_event: Emit = ignore,
+    **options: Any,
+) -> Run:
+    """Have `models` write and improve a document. A `Path` is read; a string is the text itself.
+
+    `options` are the keys of the `[refine]` and `[knowledge]` settings, such as `rounds`,
+    `threshold` and `output_dir`; `knowledge` is the path of documents to cite.
+    """
+    return _follow(_refine(brief, draft, config, options | {"models": models}), on_event)
+
+
+async def arefine(
+    brief: str | Path,
+    models: str | list[str] | None = None,
+    *,
+    draft: str | Path | None = None,
+    config: File | None = None,
+    on_event: Emit = ignore,
+    **options: Any,
+) -> Run:
+    """`refine`, awaited. Cancelling it stops the run resumably."""
+    return await _await(
+        lambda: _refine(brief, draft, config, options | {"models": models}), on_event
+    )
+
+
 def resume(run_id: str, *, config: File | None = None, on_event: Emit = ignore) -> Run:
     """Go on with a run that was stopped or failed."""
     return _follow(starting.resume(load_settings(config), run_id), on_event)
@@ -91,15 +124,27 @@ def _debate(
 ) -> Driver:
     if isinstance(options.get("format"), Path):
         options["format"] = str(options["format"])
-    if options.get("knowledge"):
-        options.setdefault("library", "default")
     settings = _settings(config, "debate", DebateOptions, options | {"motion": motion})
     return starting.start_debate(settings, example=example)
+
+
+def _refine(
+    brief: str | Path, draft: str | Path | None, config: File | None, options: dict[str, Any]
+) -> Driver:
+    settings = _settings(config, "refine", RefineSettings, options)
+    return starting.start_refine(
+        settings,
+        read_text(brief) if isinstance(brief, Path) else brief,
+        brief.stem if isinstance(brief, Path) else "document",
+        read_text(draft) if isinstance(draft, Path) else draft,
+    )
 
 
 def _settings(
     config: File | None, table: str, shape: type[Strict], options: dict[str, Any]
 ) -> Settings:
+    if options.get("knowledge"):
+        options = {"library": "default"} | options
     keys = {name: f"knowledge.{name}" for name in KnowledgeSettings.model_fields if name != "path"}
     keys |= {name: f"{table}.{name}" for name in shape.model_fields}
     keys |= {"knowledge": "knowledge.path", "model": "model", "prompts": "prompts"}

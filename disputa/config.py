@@ -74,6 +74,7 @@ def _anchor(settings: Settings, folder: Path) -> Settings:
 
     settings.home, settings.cache = absolute(settings.home), absolute(settings.cache)
     settings.prompts = settings.prompts and absolute(settings.prompts)
+    settings.refine.output_dir = settings.refine.output_dir and absolute(settings.refine.output_dir)
     knowledge = settings.knowledge
     knowledge.path = knowledge.path and absolute(knowledge.path)
     knowledge.libraries = {name: absolute(path) for name, path in knowledge.libraries.items()}

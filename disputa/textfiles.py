@@ -1,10 +1,13 @@
 """Reading text as people save it, and writing it so that a crash leaves no half file."""
 
 import codecs
+import itertools
 import os
 import re
+import tempfile
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -121,15 +124,50 @@ def read_text(path: Path) -> str:
 
 def write_text(path: Path, text: str) -> None:
     """Replace `path` in one step."""
+    with _staged(path, text) as temporary:
+        temporary.replace(path)
+
+
+def write_new(path: Path, text: str) -> Path:
+    """Write in one step, never over another file. Returns `path`, or a free name like it."""
+    with _staged(path, text) as temporary:
+        others = (path.with_suffix(f".{number}{path.suffix}") for number in itertools.count(2))
+        return next(each for each in itertools.chain([path], others) if _claim(temporary, each))
+
+
+def _claim(temporary: Path, path: Path) -> bool:
+    try:
+        # Unlike a rename, a link fails if the name is taken.
+        path.hardlink_to(temporary)
+    except OSError:
+        if os.path.lexists(path):
+            # The same bytes are our own, from before a crash.
+            return path.is_file() and path.read_bytes() == temporary.read_bytes()
+        # Some file systems have no links.
+        temporary.rename(path)
+    return True
+
+
+@contextmanager
+def _staged(path: Path, text: str) -> Iterator[Path]:
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with temporary.open("w", encoding="utf-8", newline="") as file:
+        with temporary.open("x", encoding="utf-8", newline="") as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        yield temporary
     except OSError as error:
-        if temporary.exists():
-            temporary.unlink()
         raise DisputaError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def require_writable(folder: Path, advice: str) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise UsageError(f"Cannot write to {folder}: {error.strerror}. {advice}") from None

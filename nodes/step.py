@@ -20,6 +20,7 @@ State = TypeVar("State")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Update = dict[str, Any]
+_SMALL_MODEL = 3_000_000_000
 
 
 class Step:
@@ -49,6 +50,11 @@ class Step:
 
     def model(self, name: str) -> Backend:
         return self.services.models.open(name, self.emit)
+
+    def is_small(self, model: str) -> bool:
+        """Whether the model needs a reply's first words to keep to a form, and can be given them."""
+        backend = self.model(model)
+        return backend.continues and (backend.parameters or _SMALL_MODEL) < _SMALL_MODEL
 
     def room(self, model: str, reply_tokens: int) -> int:
         return self.services.models.room(model, reply_tokens, self.emit)

@@ -101,6 +101,10 @@ def sensible(call):
     if "numbered list" in call.prompt:
         return "\n".join(f"{n}. {prose(f'{n}{seed}', 1)}" for n in range(1, 4))
     text = prose(seed)
+    if "<complete>" in call.prompt:
+        return f"<comments>{text}</comments>\n<complete>6</complete>"
+    if "<ledger>" in call.prompt:
+        return f"<ledger>\n1. accepted: fair\n2. rejected: wrong\n</ledger>\n<document>{text}</document>"
     if target := re.search(r"point \w+, made by ([^:]+):", call.prompt):
         text = f"{target[1]} is wrong. {text}"
     if re.search(r"^\[1\] ", call.prompt, re.MULTILINE):

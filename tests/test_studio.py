@@ -66,6 +66,12 @@ def test_a_debate_runs_from_a_motion_alone(studio):
     assert result["verdict"]["summary"]
 
 
+def test_a_refinement_runs_and_writes_no_file(studio):
+    result = run_graph(studio, "refine", {"brief": "A plan.", "models": ["a", "b"], "rounds": 4})
+    assert [[v["round"] for v in each["versions"]] for each in result["documents"]] == [[1, 3]] * 2
+    assert {v["file"] for each in result["documents"] for v in each["versions"]} == {None}
+
+
 def test_the_example_motion_brings_the_example_documents(studio):
     from disputa.domain.debate import EXAMPLE_MOTION
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from disputa.cli import debate, fork, judge, knowledge, runs, setup
+from disputa.cli import debate, fork, judge, knowledge, refine, runs, setup
 from disputa.domain.errors import DisputaError, Stopped, UsageError
 from disputa.domain.secrets import redact
 
@@ -27,6 +27,7 @@ def disputa() -> None:
 
 for command in (
     debate.debate,
+    refine.refine,
     judge.judge,
     knowledge.index,
     knowledge.search,
@@ -44,6 +45,10 @@ for command in (
 
 def main() -> NoReturn:
     _run(disputa, "disputa")
+
+
+def debaite() -> NoReturn:
+    _run(refine.refine, "debaite")
 
 
 def _run(command: click.Command, name: str) -> NoReturn:

@@ -5,10 +5,14 @@ import time
 from disputa.cli.options import print_json
 from disputa.cli.terminal import Terminal
 from disputa.domain.run import RunRecord
+from disputa.reports.refinement import conclusions, score_table
 from disputa.reports.verdict import verdict_sections
 
 
 def show_outcome(run: RunRecord, terminal: Terminal) -> None:
+    if run.documents:
+        terminal.table(score_table(run.documents))
+        terminal.show("\n" + "\n".join(conclusions(run.documents)))
     for section in verdict_sections(run.verdict) if run.verdict else ():
         terminal.show(section.title, "bold")
         lines = ["\n\n".join(section.paragraphs), *(f"- {item}" for item in section.items)]

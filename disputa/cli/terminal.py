@@ -1,13 +1,17 @@
 """Drawing events in a terminal. Turns go to standard output, and all else to standard error."""
 
 import re
+import textwrap
 from typing import Self
 
 from rich.console import Console
+from rich.table import Column, Table
 from rich.text import Text
 
 from disputa.cli.progress import ProgressBars
+from disputa.domain.documents import Document
 from disputa.domain.events import (
+    DocumentUpdated,
     Event,
     Notice,
     Progress,
@@ -18,8 +22,10 @@ from disputa.domain.events import (
 )
 from disputa.domain.transcript import STATUS_LABELS, Turn
 from disputa.reports.labels import turn_heading
+from disputa.reports.refinement import latest_news, ledger_lines
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PIPED_WIDTH = 200
 _SIDE_STYLES = {"affirmative": "bold cyan", "negative": "bold magenta", None: "bold green"}
 _STATUS_STYLES = {"verified": "green", "cited": "yellow", "unsupported": "bold red"}
 
@@ -44,6 +50,8 @@ class Terminal:
         self._total: int | None = None
         self._draft = ""
         self._piped = not self.out.is_terminal
+        if self._piped:
+            self.out.width = _PIPED_WIDTH
 
     def __enter__(self) -> Self:
         return self
@@ -66,9 +74,29 @@ class Terminal:
             case TurnRestarted():
                 self._draft = ""
                 self._bars.preview(self._heading, waiting=f"again: {printable(event.reason)}")
+            case DocumentUpdated(document=document):
+                self._document(document)
             case TurnEnded(turn=turn):
                 self._bars.preview(None)
                 self.turn(turn)
+
+    def _document(self, document: Document) -> None:
+        self.say(latest_news(document))
+        if self._verbose and document.versions and not document.stopped:
+            version = document.versions[-1]
+            said = [
+                f"{each.critic} gave {each.score}: {each.comments}" for each in version.critiques
+            ]
+            for line in said or ledger_lines(version):
+                self.say(textwrap.indent(line, "  "), "dim")
+
+    def table(self, rows: list[list[str]]) -> None:
+        table = Table(
+            *(Column(name, overflow="fold") for name in rows[0]), box=None, pad_edge=False
+        )
+        for row in rows[1:]:
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        self.out.print(table)
 
     def say(self, text: str, style: str = "") -> None:
         self.errors.print(Text(printable(text), style), soft_wrap=True)

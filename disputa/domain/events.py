@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from disputa.domain.documents import Document
 from disputa.domain.transcript import Turn
 
 
@@ -35,6 +36,13 @@ class TurnEnded(BaseModel):
     turn: Turn
 
 
+class DocumentUpdated(BaseModel):
+    """A refinement's document, whole, after a new version, a scoring or its end."""
+
+    type: Literal["document_updated"] = "document_updated"
+    document: Document
+
+
 class Notice(BaseModel):
     type: Literal["notice"] = "notice"
     text: str
@@ -56,7 +64,7 @@ class Progress(BaseModel):
         return self.finished or (self.total is not None and self.done >= self.total)
 
 
-Event = TurnStarted | Token | TurnRestarted | TurnEnded | Notice | Progress
+Event = TurnStarted | Token | TurnRestarted | TurnEnded | DocumentUpdated | Notice | Progress
 Emit = Callable[[Event], None]
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, computed_field
 
+from disputa.domain.documents import Document
 from disputa.domain.flow import FlowPoint, make_flow
 from disputa.domain.transcript import Turn
 from disputa.domain.usage import Usage
@@ -32,7 +33,7 @@ class RunRecord(RunHeading):
     usage: Usage = Usage()
     turns: list[Turn] = []
     verdict: Verdict | None = None
-    documents: list[dict[str, Any]] = []
+    documents: list[Document] = []
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -7,6 +7,7 @@ from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, model_validator
 
 from disputa.domain.debate import DebateOptions
+from disputa.domain.refine import RefineOptions
 from disputa.domain.validation import Strict
 
 
@@ -71,6 +72,12 @@ class KnowledgeSettings(Strict):
         return self
 
 
+class RefineSettings(RefineOptions):
+    output_dir: Path | None = Field(
+        None, examples=["drafts"], description="Where files go. Default: the working folder."
+    )
+
+
 class Settings(Strict):
     model: str | None = Field(
         None, examples=["llama3.2:3b"], description="The model for every role that names none."
@@ -92,3 +99,4 @@ class Settings(Strict):
     models: ModelSettings = ModelSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     debate: DebateOptions = DebateOptions()
+    refine: RefineSettings = RefineSettings()

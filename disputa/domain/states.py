@@ -1,5 +1,6 @@
 """What the graphs keep between steps. Only JSON-like values, so that any release can load them."""
 
+import operator
 from collections.abc import Sequence
 from typing import Annotated, Any, TypedDict
 
@@ -10,6 +11,8 @@ from disputa.domain.usage import add_usage
 Json = dict[str, Any]
 # Rounds and turns end a job; LangGraph's own limit of 10,007 steps must not.
 NO_STEP_LIMIT = 10**9
+# The door limits calls; LangGraph's default, which follows the number of cores, must not.
+MOST_BRANCHES = 128
 
 
 def extend(items: list[Json], writes: Sequence[list[Json]]) -> list[Json]:
@@ -40,3 +43,33 @@ class DebateState(DebateOutput):
     """The last turn that the summary covers."""
     brief: Json | None
     """The next speaker, the point to answer, and the evidence found."""
+
+
+class RefineOutput(TypedDict):
+    plan: Json
+    documents: Annotated[list[Json], operator.add]
+    usage: Spent
+
+
+class DocumentOutput(TypedDict):
+    documents: Annotated[list[Json], operator.add]
+    usage: Spent
+
+
+class DocumentState(DocumentOutput):
+    """One document's own loop."""
+
+    plan: Json
+    writer: str
+    drafts: Log
+    critiques: Log
+    error: str | None
+    """Why its author could not go on."""
+
+
+class CritiqueTask(TypedDict):
+    plan: Json
+    writer: str
+    critic: str
+    round: int
+    text: str

@@ -1,10 +1,13 @@
 """A run as Markdown."""
 
 import re
+from collections.abc import Iterator
 
+from disputa.domain.documents import Document
 from disputa.domain.run import RunRecord
 from disputa.domain.transcript import STATUS_LABELS, Citation, Turn
 from disputa.reports.labels import turn_heading
+from disputa.reports.refinement import conclusions, ledger_lines, score_table, score_text
 from disputa.reports.verdict import verdict_sections
 
 _INLINE = re.compile(r"[\\`*_<]|!(?=\[)|(?<=\])[(:]|&(?=#?\w+;)")
@@ -23,10 +26,36 @@ def one_line(text: str) -> str:
 def to_markdown(run: RunRecord) -> str:
     parts = [f"# {one_line(run.topic)}", f"Run {run.id}, {run.status}. {run.usage}."]
     parts += [_turn(turn) for turn in run.turns]
+    parts += _refinement(run.documents) if run.documents else []
     for section in verdict_sections(run.verdict) if run.verdict else ():
         items = "\n".join(f"- {one_line(item)}" for item in section.items)
         parts += filter(None, [f"## {section.title}", *map(plain, section.paragraphs), items])
     return "\n\n".join(parts) + "\n"
+
+
+def _refinement(documents: list[Document]) -> Iterator[str]:
+    header, *rows = (
+        [one_line(cell).replace("|", "\\|") for cell in row] for row in score_table(documents)
+    )
+    yield "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    yield from map(one_line, conclusions(documents))
+    for document in documents:
+        yield f"## {document.id} ({one_line(document.model)})"
+        for version in document.versions:
+            yield f"### Round {version.round}: {score_text(version)}"
+            notes = [*ledger_lines(version), *(f"Flag: {flag}" for flag in version.flags)]
+            yield from ["\n".join(f"- {one_line(note)}" for note in notes)] if notes else []
+            yield (
+                _fenced(version.diff, "diff") if version.diff else _fenced(version.text, "markdown")
+            )
+            for critique in version.critiques:
+                score = "no score" if critique.score is None else f"{critique.score:g}"
+                yield f"**{critique.critic}, {score}:** {plain(critique.error or critique.comments)}"
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _turn(turn: Turn) -> str:

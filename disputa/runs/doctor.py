@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
@@ -22,6 +21,7 @@ from disputa.models.ollama.server import find
 from disputa.models.ollama.sources import local_source
 from disputa.prompts import Prompts
 from disputa.runs.store import RunStore
+from disputa.textfiles import require_writable
 
 Level = Literal["ok", "note", "problem"]
 _DISK_FOR_A_MODEL = 8 * 10**9
@@ -67,24 +67,14 @@ def _named_models(data: object, key: str = "") -> Iterator[str]:
         yield from (name.strip() for name in data.split(","))
 
 
-def _require_writable(folder: Path, variable: str) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise DisputaError(
-            f"Cannot write to {folder}: {error.strerror}. Set {variable} to another folder."
-        ) from None
-
-
 def _store(settings: Settings) -> tuple[Level, str]:
-    _require_writable(settings.home, "DISPUTA_HOME")
+    require_writable(settings.home, "Set DISPUTA_HOME to another folder.")
     with RunStore(settings.home) as store:
         return "ok", f"{len(store.headings())} in {settings.home}"
 
 
 def _cache(cache: Path) -> tuple[Level, str]:
-    _require_writable(cache, "DISPUTA_CACHE")
+    require_writable(cache, "Set DISPUTA_CACHE to another folder.")
     free = shutil.disk_usage(cache).free
     text = f"{free / 1e9:.0f} GB free in {cache}"
     if free < _DISK_FOR_A_MODEL:

@@ -5,7 +5,8 @@ import importlib
 import queue
 import sqlite3
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -15,12 +16,13 @@ from disputa.domain.events import Emit, Event, ignore, parse_event
 from disputa.domain.run import RunRecord
 from disputa.domain.secrets import redact
 from disputa.domain.settings import Settings
-from disputa.domain.states import NO_STEP_LIMIT, Json
+from disputa.domain.states import MOST_BRANCHES, NO_STEP_LIMIT, Json
 from disputa.nodes.services import Services
 from disputa.runs.checkpoints import open_checkpoints
 from disputa.runs.database import explained
 from disputa.runs.folders import checkpoint_path, delete_run
 from disputa.runs.locks import driving
+from disputa.runs.recorder import Recorder
 from disputa.runs.store import RunStore
 from disputa.runs.tracing import tracing
 
@@ -36,8 +38,6 @@ class Driver:
         self.id = run_id
         self.stop = threading.Event()
         self._new = new
-        self._saved_turn = 0
-        self._saved_result: Json | None = None
 
     def run(self, listener: Emit = ignore) -> RunRecord:
         events = self.events()
@@ -88,7 +88,7 @@ class Driver:
                 with driving(store.home, self.id):
                     self._drive_locked(store, listener)
             except DisputaError as error:
-                if self._new and self._saved_result is None and store.has(self.id):
+                if self._new and store.has(self.id) and not store.load(self.id, last=0).settings:
                     delete_run(store, self.id)
                 else:
                     error.run_id = self.id
@@ -117,19 +117,41 @@ class Driver:
             config: RunnableConfig = {
                 "configurable": {"services": services, "thread_id": self.id},
                 "recursion_limit": NO_STEP_LIMIT,
+                "max_concurrency": MOST_BRANCHES,
             }
+            recorder = Recorder(store, run, self.settings)
             try:
-                start = None if graph.get_state(config).values.get("plan") else self._input(store)
-                for mode, data in graph.stream(
-                    start, config, stream_mode=["custom", "values"], durability="sync"
-                ):
-                    if mode == "custom":
-                        listener(parse_event(data))
-                    else:
-                        self._record(store, data)
+                saved = graph.get_state(config)
+                # Once every model has been dropped, only a new start asks them again. It costs
+                # nothing twice, since finished calls are in the journal.
+                again = not saved.values.get("plan") or saved.next == ("gather",)
+                recorder.state({} if again else saved.values)
+                steps = graph.stream(
+                    self._input(store) if again else None,
+                    config,
+                    stream_mode=["custom", "values"],
+                    subgraphs=True,
+                    durability="sync",
+                )
+                with closing(steps):
+                    self._relay(steps, recorder, listener)
             except sqlite3.Error:
                 with explained(checkpoint_path(store.home, self.id)):
                     raise
+
+    def _relay(self, steps: Iterable[Any], recorder: Recorder, listener: Emit) -> None:
+        for subgraph, mode, data in steps:
+            try:
+                if mode == "custom":
+                    event = parse_event(data)
+                    recorder.event(event)
+                    listener(event)
+                elif not subgraph:
+                    recorder.state(data)
+            except BaseException:
+                # The graph waits for its running steps, which must not go on unrecorded.
+                self.stop.set()
+                raise
 
     def _input(self, store: RunStore) -> Json:
         """If the checkpoints are gone, the turns in the store are still there to go on from."""
@@ -137,14 +159,3 @@ class Driver:
         if turns := store.load(self.id).turns:
             graph_input["history"] = [turn.model_dump() for turn in turns]
         return graph_input
-
-    def _record(self, store: RunStore, state: dict[str, Any]) -> None:
-        if not state.get("plan"):
-            return
-        result = {"settings": state["plan"]}
-        result |= {key: state[key] for key in ("usage", "verdict", "documents") if state.get(key)}
-        turns = [turn for turn in state.get("turns", ()) if turn["n"] > self._saved_turn]
-        if turns or result != self._saved_result:
-            store.save(self.id, result, turns)
-            self._saved_result = result
-            self._saved_turn = turns[-1]["n"] if turns else self._saved_turn

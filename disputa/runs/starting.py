@@ -1,18 +1,26 @@
 """Ways for a run to begin: new, resumed or forked."""
 
 import secrets
+import textwrap
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from disputa.config import override
 from disputa.domain.debate import EXAMPLE_LIBRARY, EXAMPLE_MOTION, DebateInput
 from disputa.domain.errors import UsageError
+from disputa.domain.refine import RefineInput, make_ids
 from disputa.domain.run import Kind
 from disputa.domain.settings import ModelSettings, Settings
 from disputa.domain.validation import validate
 from disputa.formats import load_format
+from disputa.models.aliases import from_llm_name
+from disputa.nodes.services import DEFAULT_LIBRARY, Services
 from disputa.runs.driver import Driver
 from disputa.runs.store import RunStore
+from disputa.textfiles import require_writable
+
+_LONGEST_TOPIC = 120
 
 
 def start(
@@ -50,10 +58,25 @@ def start_debate(settings: Settings, *, example: bool = False) -> Driver:
     return start(pin_knowledge(settings), "debate", request.motion, request.model_dump(mode="json"))
 
 
+def start_refine(settings: Settings, brief: str, name: str, draft: str | None = None) -> Driver:
+    options = settings.refine.model_dump(exclude={"output_dir"})
+    if not options["models"]:
+        raise UsageError("Name the models, as in: -m llama3.2:3b,qwen3:4b-instruct")
+    request = validate(RefineInput, options | {"brief": brief, "name": name, "draft": draft})
+    for model in request.models:
+        from_llm_name(model, settings.models.servers)
+
+    folder = settings.refine.output_dir or Path.cwd()
+    require_writable(folder, "Name another output folder.")
+    in_use = frozenset(part for path in folder.glob("*.md") for part in path.stem.split("-"))
+    request.ids = make_ids(len(request.models), request.seed, in_use)
+    settings = override(pin_knowledge(settings), {"refine.output_dir": folder})
+    topic = textwrap.shorten(request.brief, _LONGEST_TOPIC, placeholder="") or name
+    return start(settings, "refine", topic, request.model_dump(mode="json"))
+
+
 def pin_knowledge(settings: Settings) -> Settings:
     """Name `knowledge/` by its whole path, so that the run resumes from any folder."""
-    from disputa.nodes.services import DEFAULT_LIBRARY, Services
-
     services = Services(settings)
     if settings.knowledge.path or not services.has_documents():
         return settings

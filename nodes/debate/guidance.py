@@ -10,7 +10,6 @@ from disputa.models.calls import Request
 from disputa.models.door import continue_text
 from disputa.nodes.step import Step
 
-_SMALL_MODEL = 3_000_000_000
 _GAP = "___"
 _SENTENCE_TOKENS = 64
 _LEAST_TOKENS = 32
@@ -24,11 +23,9 @@ class Draft(NamedTuple):
 
 
 def is_guided(plan: Plan, model: str, step: Step) -> bool:
-    backend = step.model(model)
     if plan.guidance != "auto":
-        return plan.guidance == "on" and backend.continues
-    small = backend.parameters is not None and backend.parameters < _SMALL_MODEL
-    return small and backend.continues and is_english(plan.question)
+        return plan.guidance == "on" and step.model(model).continues
+    return step.is_small(model) and is_english(plan.question)
 
 
 def fill(frame: str, request: Request, step: Step, turn: int) -> Draft:

@@ -1,0 +1,61 @@
+"""`disputa refine`, which is also `debaite`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from disputa.cli.options import config_option, json_option
+
+_FILE = click.Path(path_type=Path, dir_okay=False)
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option("-m", "--models", metavar="A,B", help="The models, with commas.  [required]")
+@click.option("-i", "--input", "brief", required=True, type=_FILE, help="The brief.")
+@click.option("-r", "--rounds", type=int, metavar="N", help="The last round.  [default: 10]")
+@click.option("--min-rounds", type=int, metavar="N", help="Stop no sooner.  [default: 3]")
+@click.option("-t", "--threshold", type=float, help="Good enough, on 0-10.  [default: 8.0]")
+@click.option(
+    "-o", "--output-dir", type=click.Path(file_okay=False), help="Where files go.  [default: .]"
+)
+@click.option("-v", "--verbose", is_flag=True, help="Show each critique and the author's ledger.")
+@click.option("--exclude-self", is_flag=True, default=None, help="Leave out authors' own scores.")
+@click.option("--patience", type=int, metavar="N", help="Stop after N scorings with no new best.")
+@click.option("--rubric", type=_FILE, help="A file that says what a good document is.")
+@click.option("--draft", type=_FILE, help="Start from this draft.")
+@click.option("--knowledge", type=click.Path(), metavar="PATH", help="Documents to cite.")
+@click.option("--merge", is_flag=True, default=None, help="End by merging the best versions.")
+@click.option("--max-tokens", type=int, metavar="N", help="A cap on the run's tokens.")
+@click.option("--max-cost", type=float, metavar="DOLLARS", help="A cap on the run's cost.")
+@click.option("--seed", type=int, metavar="N", help="Make the run repeatable.")
+@config_option
+@json_option
+def refine(
+    brief: Path,
+    rubric: Path | None,
+    draft: Path | None,
+    knowledge: str | None,
+    verbose: bool,
+    config: Path | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Have several models write a document from a brief, and improve it under critique.
+
+    \b
+    Example:
+      disputa refine -m llama3.2:3b,openrouter/meta/llama-3-8b -i summary.txt
+    """
+    from disputa.config import load_settings
+    from disputa.textfiles import read_text
+
+    flags |= {"rubric": rubric and read_text(rubric), "library": knowledge and "default"}
+    overrides = {f"refine.{name}": value for name, value in flags.items()}
+    settings = load_settings(config, overrides | {"knowledge.path": knowledge})
+    brief_text, draft_text = read_text(brief), draft and read_text(draft)
+
+    from disputa.cli.following import follow
+    from disputa.runs.starting import start_refine
+
+    follow(start_refine(settings, brief_text, brief.stem, draft_text), as_json, verbose=verbose)

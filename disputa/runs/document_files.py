@@ -1,0 +1,79 @@
+"""A refinement's files, named as debaite names them."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from disputa.domain.documents import MERGED, Critique, Document, Version
+from disputa.domain.transcript import STATUS_LABELS
+from disputa.nodes.refine.writing import CUT_OFF
+from disputa.textfiles import write_new
+
+_LONGEST_SLUG = 80
+_LONGEST_BASE_BYTES = 120
+
+
+def slug(model: str) -> str:
+    """Safe in a file's name on every system."""
+    safe = re.sub(r"[^A-Za-z0-9._-]+", "-", model).strip("-.") or "model"
+    if len(safe) > _LONGEST_SLUG:
+        safe = f"{safe[: _LONGEST_SLUG - 7]}-{hashlib.sha256(model.encode()).hexdigest()[:6]}"
+    return safe
+
+
+def base_name(name: str) -> str:
+    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*]+', "-", name).strip(". ") or "document"
+    return safe.encode(errors="replace")[:_LONGEST_BASE_BYTES].decode(errors="ignore")
+
+
+class DocumentFiles:
+    """Writes each version and critique once. A file that the user has since changed stays theirs."""
+
+    def __init__(self, folder: Path, name: str, known: Iterable[Document]) -> None:
+        self._folder, self._base = folder, base_name(name)
+        self._written = {
+            wanted: item.file
+            for document in known
+            for wanted, item in self._names(document)
+            if item.file
+        }
+
+    def publish(self, document: Document) -> None:
+        """Write what is new in `document`, and fill in every `file`."""
+        for wanted, item in self._names(document):
+            if wanted not in self._written:
+                text = _version_text(item) if isinstance(item, Version) else _critique_text(item)
+                self._written[wanted] = str(write_new(self._folder / wanted, text))
+            item.file = self._written[wanted]
+
+    def _names(self, document: Document) -> Iterable[tuple[str, Version | Critique]]:
+        stem = f"{self._base}-{slug(document.model)}-{document.id}"
+        for version in document.versions:
+            yield (
+                f"{self._base}-merged.md"
+                if document.id == MERGED
+                else f"{stem}-{version.round}.md",
+                version,
+            )
+            for critique in version.critiques:
+                if not critique.error:
+                    yield f"{stem}-{critique.round}-{critique.critic}.md", critique
+
+
+def _version_text(version: Version) -> str:
+    parts = [version.text]
+    if CUT_OFF in version.flags:
+        parts.append(f"> **Incomplete:** this version was {CUT_OFF}.")
+    sources = {
+        f"- [{citation.marker}] {citation.place} ({STATUS_LABELS[citation.status]})": None
+        for citation in sorted(version.citations, key=lambda citation: citation.marker)
+    }
+    if sources:
+        parts += ["## Sources", "\n".join(sources)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _critique_text(critique: Critique) -> str:
+    score = "none that could be read" if critique.score is None else f"{critique.score:g}/10"
+    return f"{critique.comments}\n\nScore: {score}\n".lstrip()

@@ -1,0 +1,62 @@
+"""Copying what a graph produces into the run store."""
+
+from pathlib import Path
+
+from disputa.domain.documents import Document
+from disputa.domain.events import DocumentUpdated, Event
+from disputa.domain.run import RunRecord
+from disputa.domain.settings import Settings
+from disputa.domain.states import Json
+from disputa.domain.usage import Usage
+from disputa.runs.document_files import DocumentFiles
+from disputa.runs.store import RunStore
+
+
+class Recorder:
+    def __init__(self, store: RunStore, run: RunRecord, settings: Settings) -> None:
+        self._store, self._id = store, run.id
+        self._folder = settings.refine.output_dir or Path.cwd()
+        self._documents = {document.id: document for document in run.documents}
+        self._files: DocumentFiles | None = None
+        self._result: Json = {}
+        self._last_turn = 0
+
+    def state(self, state: Json) -> None:
+        """The graph's state after a step."""
+        if not state.get("plan"):
+            return
+        result = {"settings": state["plan"]} | {
+            key: state[key] for key in ("usage", "verdict") if state.get(key)
+        }
+        turns = [turn for turn in state.get("turns", ()) if turn["n"] > self._last_turn]
+        changed, self._result = result != self._result, result
+        for document in state.get("documents", ()):
+            self._keep(Document.model_validate(document))
+        if turns or changed or state.get("documents"):
+            self._save(turns)
+            self._last_turn = turns[-1]["n"] if turns else self._last_turn
+
+    def event(self, event: Event) -> None:
+        """Documents reach the graph's own state only when they stop, so events bring them sooner."""
+        if isinstance(event, DocumentUpdated):
+            self._keep(event.document)
+            self._save([])
+
+    def _keep(self, document: Document) -> None:
+        if self._files is None:
+            self._files = DocumentFiles(
+                self._folder, self._result["settings"]["name"], self._documents.values()
+            )
+        self._files.publish(document)
+        self._documents[document.id] = document
+
+    def _save(self, turns: list[Json]) -> None:
+        result = dict(self._result)
+        if self._documents:
+            order = {key: place for place, key in enumerate(result["settings"]["ids"])}
+            documents = sorted(
+                self._documents.values(), key=lambda each: order.get(each.id, len(order))
+            )
+            result["documents"] = [document.model_dump() for document in documents]
+            result["usage"] = sum((document.usage for document in documents), Usage()).model_dump()
+        self._store.save(self._id, result, turns)

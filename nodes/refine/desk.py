@@ -1,0 +1,104 @@
+"""A typed view of one document's state, and the rules for when it stops."""
+
+import difflib
+from functools import cached_property
+
+from disputa.domain.documents import Critique, Document, Stop, Version, best_round, mean_score
+from disputa.domain.refine import RefinePlan
+from disputa.domain.states import DocumentState
+from disputa.domain.usage import Usage
+from disputa.models.budget import estimate_tokens
+
+# The prompt's own words and a short critique.
+_CALL_TOKENS = 400
+
+
+class Desk:
+    def __init__(self, state: DocumentState) -> None:
+        self.state = state
+        self.plan = RefinePlan.model_validate(state["plan"])
+        self.writer = state["writer"]
+        self.model = self.plan.writers[self.writer]
+        self.usage = Usage(**state.get("usage", {}))
+
+    @cached_property
+    def versions(self) -> list[Version]:
+        critiques = [Critique.model_validate(each) for each in self.state.get("critiques", ())]
+        critiques.sort(key=lambda each: self.plan.ids.index(each.critic))
+        versions = [Version.model_validate(draft) for draft in self.state.get("drafts", ())]
+        for version in versions:
+            version.critiques = [each for each in critiques if each.round == version.round + 1]
+            version.score_without_author = mean_score(version.critiques, without=self.writer)
+            everyone = mean_score(version.critiques)
+            version.score = version.score_without_author if self.plan.exclude_self else everyone
+        return versions
+
+    @property
+    def round(self) -> int:
+        """The last round that is over."""
+        latest = self.versions[-1]
+        return latest.round + bool(latest.critiques)
+
+    @property
+    def critics(self) -> list[str]:
+        """A model that has failed for good is not asked again."""
+        dropped = {
+            each.critic for version in self.versions for each in version.critiques if each.error
+        }
+        return [critic for critic in self.plan.ids if critic not in dropped]
+
+    @property
+    def error(self) -> str | None:
+        own = (
+            c.error
+            for version in self.versions
+            for c in version.critiques
+            if c.critic == self.writer
+        )
+        return self.state.get("error") or next(filter(None, own), None)
+
+    @property
+    def stop(self) -> Stop | None:
+        """Why the document goes no further, or None if it does."""
+        plan = self.plan
+        if self.state.get("error"):
+            return "failed"
+        score, may_stop = self.versions[-1].score, self.round >= plan.min_rounds
+        if may_stop and score is not None and score >= plan.threshold:
+            return "threshold"
+        if self.round >= plan.rounds:
+            return "rounds"
+        if self.error:
+            return "failed"
+        if may_stop and self.round % 2 == 0 and self._on_a_plateau():
+            return "plateau"
+        return None if self.can_afford(len(self.critics) if self.round % 2 else 2) else "budget"
+
+    def can_afford(self, readings: int) -> bool:
+        """Whether this document's equal share of the cap covers handling it so many times more."""
+        each = estimate_tokens(self.plan.brief + self.versions[-1].text) + _CALL_TOKENS
+        return self.plan.allows(self.usage, readings * each, share=1 / len(self.plan.ids))
+
+    def document(self, stopped: Stop | None = None) -> Document:
+        for before, version in zip(self.versions, self.versions[1:], strict=False):
+            lines = (each.text.splitlines() for each in (before, version))
+            names = (f"round {each.round}" for each in (before, version))
+            version.diff = "\n".join(difflib.unified_diff(*lines, *names, lineterm=""))  # type: ignore[arg-type]
+        return Document(
+            id=self.writer,
+            model=self.model,
+            stopped=stopped,
+            best=best_round(self.versions),
+            versions=self.versions,
+            error=self.error,
+            usage=self.usage,
+        )
+
+    def _on_a_plateau(self) -> bool:
+        scores = [version.score for version in self.versions if version.score is not None]
+        patience = self.plan.patience
+        return (
+            patience is not None
+            and len(scores) > patience
+            and max(scores[-patience:]) <= max(scores[:-patience])
+        )

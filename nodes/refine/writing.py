@@ -1,0 +1,88 @@
+"""Getting a whole document out of a model, in as many replies as that takes."""
+
+import dataclasses
+from typing import NamedTuple
+
+from disputa.domain.documents import Version
+from disputa.domain.refine import RefinePlan
+from disputa.evidence.citations import check_citations
+from disputa.models.budget import estimate_tokens
+from disputa.models.calls import Request
+from disputa.models.door import continue_text
+from disputa.nodes.refine.prepare import model_name
+from disputa.nodes.step import Step
+
+CUT_OFF = "cut off by the token limit"
+# Kept free in every prompt, for the end of a reply that has to be continued.
+CONTINUATION_TOKENS = 260
+_CONTINUATIONS = 2
+_TAIL = 400
+_LEAST_OVERLAP = 8
+
+
+class Written(NamedTuple):
+    text: str
+    cut: bool
+
+
+def reply_limit(step: Step, plan: RefinePlan, writer: str) -> int:
+    """A version must later fit in a prompt, beside its critiques and its successor."""
+    return min(plan.draft_tokens, step.model(model_name(step, plan.writers[writer])).context // 4)
+
+
+def author_request(
+    step: Step, plan: RefinePlan, writer: str, label: str, number: int, prompt: str
+) -> Request:
+    return Request(
+        label=label,
+        model=model_name(step, plan.writers[writer]),
+        system="",
+        prompt=prompt,
+        max_tokens=reply_limit(step, plan, writer),
+        temperature=plan.temperature,
+        seed=plan.seed_for(writer, number),
+        trace={"speaker": writer, "stage": "writing", "round": number},
+    )
+
+
+def write(step: Step, request: Request) -> Written:
+    reply = step.ask(request)
+    text = continue_text(request.lead, reply.text)
+    for number in range(1, _CONTINUATIONS + 1):
+        if not reply.cut or text.rstrip().endswith("</document>"):
+            return Written(text, cut=False)
+        prompt = f"{request.prompt}\n\n{step.render('refine/continue', ending=text[-_TAIL:])}"
+        tokens = min(request.max_tokens, step.room(request.model, estimate_tokens(prompt)))
+        if tokens < _LEAST_OVERLAP:
+            break
+        label = f"{request.label} continued {number}"
+        reply = step.ask(
+            dataclasses.replace(request, label=label, prompt=prompt, lead="", max_tokens=tokens)
+        )
+        text = _joined(text, reply.text.removeprefix("<document>").lstrip())
+    return Written(text, reply.cut)
+
+
+def _joined(text: str, more: str) -> str:
+    """The model is asked to repeat its last words, which shows where the two meet."""
+    for length in range(min(len(text), len(more), _TAIL), _LEAST_OVERLAP, -1):
+        if text.endswith(more[:length]):
+            return text + more[length:]
+    return text + ("\n\n" if more.startswith(("#", "- ")) else " ") + more
+
+
+def checked_version(step: Step, plan: RefinePlan, number: int, written: Written) -> Version:
+    version = Version(round=number, text=written.text)
+    if plan.evidence:
+        checked = check_citations(written.text, plan.evidence, known=plan.brief)
+        version.text, version.citations, version.flags = (
+            checked.text,
+            checked.citations,
+            checked.flags,
+        )
+    if written.cut:
+        version.flags.append(CUT_OFF)
+        step.warn(
+            f"The version of round {number} is {CUT_OFF}. Raise refine.draft_tokens or models.context."
+        )
+    return version
