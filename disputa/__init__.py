@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from disputa.api import Run, adebate, arefine, debate, fork, load, refine, resume
+    from disputa.api import Run, achat, adebate, arefine, chat, debate, fork, load, refine, resume
     from disputa.domain.errors import DisputaError, ModelError, UsageError
     from disputa.evidence.library import Library
 
@@ -18,8 +18,10 @@ __all__ = [
     "ModelError",
     "Run",
     "UsageError",
+    "achat",
     "adebate",
     "arefine",
+    "chat",
     "debate",
     "fork",
     "load",

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from disputa.config import load_settings
+from disputa.domain.chat import ChatOptions
 from disputa.domain.debate import DebateOptions
 from disputa.domain.errors import UsageError
 from disputa.domain.events import Emit, ignore
@@ -93,6 +94,23 @@ async def arefine(
     )
 
 
+def chat(
+    topic: str | None = None, *, config: File | None = None, on_event: Emit = ignore, **options: Any
+) -> Run:
+    """Let personas talk. Without `turns`, they go on until interrupted.
+
+    `options` are the keys of the `[chat]` and `[knowledge]` settings, such as `turns` and `pause`.
+    """
+    return _follow(_chat(topic, config, options), on_event)
+
+
+async def achat(
+    topic: str | None = None, *, config: File | None = None, on_event: Emit = ignore, **options: Any
+) -> Run:
+    """`chat`, awaited. Cancelling it stops the run resumably."""
+    return await _await(lambda: _chat(topic, config, options), on_event)
+
+
 def resume(run_id: str, *, config: File | None = None, on_event: Emit = ignore) -> Run:
     """Go on with a run that was stopped or failed."""
     return _follow(starting.resume(load_settings(config), run_id), on_event)
@@ -138,6 +156,10 @@ def _refine(
         brief.stem if isinstance(brief, Path) else "document",
         read_text(draft) if isinstance(draft, Path) else draft,
     )
+
+
+def _chat(topic: str | None, config: File | None, options: dict[str, Any]) -> Driver:
+    return starting.start_chat(_settings(config, "chat", ChatOptions, options | {"topic": topic}))
 
 
 def _settings(

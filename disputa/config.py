@@ -44,8 +44,8 @@ def override(settings: Settings, values: Mapping[str, object]) -> Settings:
     """A copy with the dotted keys in `values` replaced."""
     data = settings.model_dump()
     if values.get("model") is not None:
-        # A model from a higher layer outranks the file's default for debates too.
-        data["debate"]["model"] = None
+        # A model from a higher layer outranks the file's default for each job too.
+        data["debate"]["model"] = data["chat"]["model"] = None
     for key, value in values.items():
         if value is not None:
             *tables, name = key.split(".")

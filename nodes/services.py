@@ -8,6 +8,7 @@ from pathlib import Path
 from langchain_core.runnables import RunnableConfig
 
 from disputa.config import load_settings
+from disputa.domain.controls import Controls
 from disputa.domain.debate import EXAMPLE_LIBRARY
 from disputa.domain.errors import UsageError
 from disputa.domain.events import Emit
@@ -30,12 +31,14 @@ class Services:
         *,
         journal: Journal | None = None,
         stop: threading.Event | None = None,
+        controls: Controls | None = None,
         served: bool = False,
     ) -> None:
         """`served`: the graph's input comes from others, who may name no file of ours."""
         self.settings = settings
         self.served = served
         self.stop = stop or threading.Event()
+        self.controls = controls or Controls()
         self.models = Models(settings, self.stop, journal)
         self.prompts = Prompts(settings.prompts)
         self._libraries: dict[str, Library] = {}

@@ -72,6 +72,11 @@ def test_a_refinement_runs_and_writes_no_file(studio):
     assert {v["file"] for each in result["documents"] for v in each["versions"]} == {None}
 
 
+def test_a_chat_runs_a_set_number_of_turns(studio):
+    result = run_graph(studio, "chat", {"turns": 7, "pause": 0})
+    assert sum(turn["stage"] == "chat" for turn in result["turns"]) == 7
+
+
 def test_the_example_motion_brings_the_example_documents(studio):
     from disputa.domain.debate import EXAMPLE_MOTION
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from disputa.cli import debate, fork, judge, knowledge, refine, runs, setup
+from disputa.cli import chat, debate, fork, judge, knowledge, refine, runs, setup
 from disputa.domain.errors import DisputaError, Stopped, UsageError
 from disputa.domain.secrets import redact
 
@@ -28,6 +28,7 @@ def disputa() -> None:
 for command in (
     debate.debate,
     refine.refine,
+    chat.chat,
     judge.judge,
     knowledge.index,
     knowledge.search,

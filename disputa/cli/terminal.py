@@ -16,6 +16,7 @@ from disputa.domain.events import (
     Notice,
     Progress,
     Token,
+    TurnAbandoned,
     TurnEnded,
     TurnRestarted,
     TurnStarted,
@@ -76,6 +77,8 @@ class Terminal:
                 self._bars.preview(self._heading, waiting=f"again: {printable(event.reason)}")
             case DocumentUpdated(document=document):
                 self._document(document)
+            case TurnAbandoned():
+                self._bars.preview(None)
             case TurnEnded(turn=turn):
                 self._bars.preview(None)
                 self.turn(turn)

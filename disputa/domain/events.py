@@ -31,6 +31,14 @@ class TurnRestarted(BaseModel):
     reason: str
 
 
+class TurnAbandoned(BaseModel):
+    """The turn will not end. Its number goes to whatever comes next."""
+
+    type: Literal["turn_abandoned"] = "turn_abandoned"
+    n: int
+    reason: str
+
+
 class TurnEnded(BaseModel):
     type: Literal["turn_ended"] = "turn_ended"
     turn: Turn
@@ -64,7 +72,16 @@ class Progress(BaseModel):
         return self.finished or (self.total is not None and self.done >= self.total)
 
 
-Event = TurnStarted | Token | TurnRestarted | TurnEnded | DocumentUpdated | Notice | Progress
+Event = (
+    TurnStarted
+    | Token
+    | TurnRestarted
+    | TurnAbandoned
+    | TurnEnded
+    | DocumentUpdated
+    | Notice
+    | Progress
+)
 Emit = Callable[[Event], None]
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, model_validator
 
+from disputa.domain.chat import ChatOptions
 from disputa.domain.debate import DebateOptions
 from disputa.domain.refine import RefineOptions
 from disputa.domain.validation import Strict
@@ -99,4 +100,5 @@ class Settings(Strict):
     models: ModelSettings = ModelSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     debate: DebateOptions = DebateOptions()
+    chat: ChatOptions = ChatOptions()
     refine: RefineSettings = RefineSettings()

@@ -73,3 +73,15 @@ class CritiqueTask(TypedDict):
     critic: str
     round: int
     text: str
+
+
+class ChatOutput(TypedDict):
+    plan: Json
+    turns: list[Json]
+    """The latest only. The run store has them all."""
+    usage: Spent
+
+
+class ChatState(ChatOutput):
+    room: Json
+    history: list[Json]

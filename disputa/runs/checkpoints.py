@@ -23,6 +23,18 @@ class Checkpoints(SqliteSaver):
         with self.cursor() as cursor:
             cursor.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (key, reply))
 
+    def keep_only_the_latest(self) -> None:
+        """For a run without end. It would empty a `DeltaChannel`, so the state must have none."""
+        latest = "SELECT checkpoint_id FROM checkpoints ORDER BY checkpoint_id DESC LIMIT 2"
+        with self.cursor() as cursor:
+            for table in ("writes", "checkpoints"):
+                cursor.execute(
+                    f"DELETE FROM {table} WHERE checkpoint_id < (SELECT min(checkpoint_id) FROM ({latest}))"
+                )
+            cursor.execute(
+                "DELETE FROM replies WHERE rowid < (SELECT max(rowid) - 16 FROM replies)"
+            )
+
 
 @contextmanager
 def open_checkpoints(home: Path, run_id: str) -> Iterator[Checkpoints]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 
+from disputa.domain.controls import Controls
 from disputa.domain.errors import DisputaError, Stopped
 from disputa.domain.events import Emit, Event, ignore, parse_event
 from disputa.domain.run import RunRecord
@@ -18,7 +19,7 @@ from disputa.domain.secrets import redact
 from disputa.domain.settings import Settings
 from disputa.domain.states import MOST_BRANCHES, NO_STEP_LIMIT, Json
 from disputa.nodes.services import Services
-from disputa.runs.checkpoints import open_checkpoints
+from disputa.runs.checkpoints import Checkpoints, open_checkpoints
 from disputa.runs.database import explained
 from disputa.runs.folders import checkpoint_path, delete_run
 from disputa.runs.locks import driving
@@ -27,16 +28,25 @@ from disputa.runs.store import RunStore
 from disputa.runs.tracing import tracing
 
 _WAKE_SECONDS = 0.2
+_EVENTS_BETWEEN_PRUNINGS = 200
+_CHAT_HISTORY = 200
 
 
 class Driver:
     """Takes one stored run from wherever it stands to its end, a stop or a failure."""
 
-    def __init__(self, settings: Settings, run_id: str, *, new: bool = False) -> None:
-        """A `new` run that fails before it has a plan is deleted: there is nothing to resume."""
+    def __init__(
+        self, settings: Settings, run_id: str, *, new: bool = False, new_input: Json | None = None
+    ) -> None:
+        """A `new` run that fails before it has a plan is deleted: there is nothing to resume.
+
+        With `new_input`, the graph starts again over the state that the run already has.
+        """
+        self._new_input = new_input
         self.settings = settings
         self.id = run_id
         self.stop = threading.Event()
+        self.controls = Controls()
         self._new = new
 
     def run(self, listener: Emit = ignore) -> RunRecord:
@@ -96,9 +106,11 @@ class Driver:
 
     def _drive_locked(self, store: RunStore, listener: Emit) -> None:
         run = store.load(self.id, last=0)
-        if run.status == "done":
+        if run.status == "done" and not self._new_input:
             return
         store.set_status(self.id, "running")
+        if self._new_input:
+            store.set_origin(self.id, self._new_input, self.settings.model_dump(mode="json"))
         try:
             self._stream(store, run, listener)
         except Stopped:
@@ -111,7 +123,9 @@ class Driver:
 
     def _stream(self, store: RunStore, run: RunRecord, listener: Emit) -> None:
         with open_checkpoints(store.home, self.id) as checkpoints, tracing():
-            services = Services(self.settings, journal=checkpoints, stop=self.stop)
+            services = Services(
+                self.settings, journal=checkpoints, stop=self.stop, controls=self.controls
+            )
             builder = importlib.import_module(f"disputa.graphs.{run.kind}").builder
             graph = builder.compile(checkpoints, name=run.kind)
             config: RunnableConfig = {
@@ -125,22 +139,27 @@ class Driver:
                 # Once every model has been dropped, only a new start asks them again. It costs
                 # nothing twice, since finished calls are in the journal.
                 again = not saved.values.get("plan") or saved.next == ("gather",)
+                again |= self._new_input is not None
                 recorder.state({} if again else saved.values)
                 steps = graph.stream(
-                    self._input(store) if again else None,
+                    self._input(store, run) if again else None,
                     config,
                     stream_mode=["custom", "values"],
                     subgraphs=True,
                     durability="sync",
                 )
                 with closing(steps):
-                    self._relay(steps, recorder, listener)
+                    self._relay(
+                        steps, recorder, listener, checkpoints if run.kind == "chat" else None
+                    )
             except sqlite3.Error:
                 with explained(checkpoint_path(store.home, self.id)):
                     raise
 
-    def _relay(self, steps: Iterable[Any], recorder: Recorder, listener: Emit) -> None:
-        for subgraph, mode, data in steps:
+    def _relay(
+        self, steps: Iterable[Any], recorder: Recorder, listener: Emit, endless: Checkpoints | None
+    ) -> None:
+        for number, (subgraph, mode, data) in enumerate(steps):
             try:
                 if mode == "custom":
                     event = parse_event(data)
@@ -148,14 +167,16 @@ class Driver:
                     listener(event)
                 elif not subgraph:
                     recorder.state(data)
+                if endless and number % _EVENTS_BETWEEN_PRUNINGS == 0:
+                    endless.keep_only_the_latest()
             except BaseException:
                 # The graph waits for its running steps, which must not go on unrecorded.
                 self.stop.set()
                 raise
 
-    def _input(self, store: RunStore) -> Json:
+    def _input(self, store: RunStore, run: RunRecord) -> Json:
         """If the checkpoints are gone, the turns in the store are still there to go on from."""
-        graph_input, _ = store.origin(self.id)
-        if turns := store.load(self.id).turns:
-            graph_input["history"] = [turn.model_dump() for turn in turns]
+        graph_input = self._new_input or store.origin(self.id)[0]
+        if turns := store.load(self.id, last=_CHAT_HISTORY if run.kind == "chat" else -1).turns:
+            return graph_input | {"history": [turn.model_dump() for turn in turns]}
         return graph_input

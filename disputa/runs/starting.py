@@ -75,6 +75,20 @@ def start_refine(settings: Settings, brief: str, name: str, draft: str | None = 
     return start(settings, "refine", topic, request.model_dump(mode="json"))
 
 
+def start_chat(settings: Settings, *, run_id: str | None = None) -> Driver:
+    """With the `run_id` of a stored chat, that one goes on, under today's settings."""
+    settings = pin_knowledge(settings)
+    request = settings.chat.model_dump(mode="json")
+    with RunStore(settings.home) as store:
+        if run_id and store.has(run_id):
+            run = store.load(run_id, last=0)
+            same = store.origin(run_id) == (request, settings.model_dump(mode="json"))
+            return Driver(
+                settings, run_id, new_input=None if same and run.status != "done" else request
+            )
+    return start(settings, "chat", settings.chat.topic or "Open chat", request, run_id=run_id)
+
+
 def pin_knowledge(settings: Settings) -> Settings:
     """Name `knowledge/` by its whole path, so that the run resumes from any folder."""
     services = Services(settings)

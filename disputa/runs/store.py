@@ -87,6 +87,15 @@ class RunStore:
                 [(run_id, turn["n"], _json(turn)) for turn in turns],
             )
 
+    def set_origin(
+        self, run_id: str, graph_input: Mapping[str, Any], operator: Mapping[str, Any]
+    ) -> None:
+        with self._writing() as database:
+            database.execute(
+                "UPDATE runs SET input = ?, operator = ? WHERE id = ?",
+                (_json(graph_input), _json(operator), run_id),
+            )
+
     def set_status(self, run_id: str, status: Status, error: str | None = None) -> None:
         with self._writing() as database:
             database.execute(

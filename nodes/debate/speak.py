@@ -5,15 +5,15 @@ import dataclasses
 from disputa.domain.debate import MODERATOR
 from disputa.domain.events import TurnEnded, TurnRestarted, TurnStarted
 from disputa.domain.motions import is_question
-from disputa.domain.sentences import whole_sentences
 from disputa.domain.states import DebateState
 from disputa.domain.transcript import Turn, opposite
 from disputa.models.budget import estimate_tokens
 from disputa.models.calls import Request
 from disputa.nodes.debate.floor import Floor
-from disputa.nodes.debate.guidance import Draft, fill, is_guided
+from disputa.nodes.debate.guidance import is_guided
 from disputa.nodes.debate.record import record_for, rules
 from disputa.nodes.debate.review import Review, review
+from disputa.nodes.drafting import Draft, draft_freely, fill
 from disputa.nodes.step import Step, Update, node
 
 # Kept free for the first words and for a repair's note.
@@ -81,9 +81,7 @@ class Speech:
             sentences = 1 if self._floor.slot.action == "ask" else _GUIDED_SENTENCES
             request = dataclasses.replace(request, sentences=sentences)
             return fill(frame, request, self._step, self.blank.n)
-        reply = self._step.ask(request, turn=self.blank.n)
-        whole = whole_sentences(reply.text) if reply.cut else reply.text
-        return Draft(whole or f"{reply.text}…", [whole or reply.text], cut=not whole)
+        return draft_freely(request, self._step, self.blank.n)
 
     def _values(self) -> dict[str, object]:
         floor, seat = self._floor, self._seat

@@ -1,0 +1,50 @@
+"""`disputa chat`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from disputa.cli.options import config_option, json_option
+
+
+@click.command()
+@click.argument("topic", required=False)
+@click.option("-m", "--model", metavar="MODEL", help="The model for personas that name none.")
+@click.option("--turns", type=int, metavar="N", help="End after N messages.  [default: never]")
+@click.option("--pause", type=float, metavar="SECONDS", help="Wait between turns.  [default: 10]")
+@click.option("--seats", type=int, metavar="N", help="Personas awake at once.  [default: 3]")
+@click.option("--knowledge", type=click.Path(), metavar="PATH", help="Documents to cite.")
+@click.option("--seed", type=int, metavar="N", help="Make the run repeatable.")
+@click.option("--discord", is_flag=True, help="Talk in the channel DISCORD_CHANNEL_ID.")
+@config_option
+@json_option
+def chat(
+    model: str | None,
+    knowledge: str | None,
+    discord: bool,
+    config: Path | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Let personas talk, in the terminal or in Discord, until you stop them.
+
+    \b
+    Examples:
+      disputa chat "Is free will real?" --turns 12 --pause 0
+      disputa chat --discord
+    """
+    from disputa.config import load_settings
+
+    overrides = {f"chat.{name}": value for name, value in flags.items()}
+    overrides |= {
+        "model": model,
+        "knowledge.path": knowledge,
+        "chat.library": knowledge and "default",
+    }
+    settings = load_settings(config, overrides)
+
+    from disputa.cli.following import follow
+    from disputa.runs.starting import start_chat
+
+    follow(start_chat(settings), as_json)

@@ -1,0 +1,62 @@
+"""A typed view of the chat's state, and the one way to add a turn to it."""
+
+import json
+import random
+from functools import lru_cache
+from typing import Any
+
+from disputa.domain.chat import ChatPlan
+from disputa.domain.debate import MODERATOR
+from disputa.domain.events import TurnEnded
+from disputa.domain.room import Room
+from disputa.domain.states import ChatState
+from disputa.domain.transcript import Turn
+from disputa.nodes.step import Step
+
+CHAT, NOTICE, PERSON = "chat", "notice", "person"
+_LEAST_KEPT = 64
+
+
+@lru_cache(maxsize=16)
+def _plan(plan_json: str) -> ChatPlan:
+    return ChatPlan.model_validate_json(plan_json)
+
+
+class Scene:
+    def __init__(self, state: ChatState) -> None:
+        self.plan = _plan(json.dumps(state["plan"]))
+        self.room = Room.model_validate(state.get("room") or {})
+        self._turns = list(state.get("turns") or ())
+        self._added = False
+
+    @property
+    def next_n(self) -> int:
+        return int(self._turns[-1]["n"]) + 1 if self._turns else 1
+
+    @property
+    def chance(self) -> random.Random:
+        return random.Random(self.seed)
+
+    @property
+    def seed(self) -> int | None:
+        return None if self.plan.seed is None else (self.plan.seed + 7919 * self.next_n) % 2**31
+
+    def messages(self, after: int) -> list[Turn]:
+        """What personas and people said after that turn, as far back as the window goes."""
+        said = [turn for turn in self._turns if turn["n"] > after and turn["stage"] != NOTICE]
+        return [Turn.model_validate(turn) for turn in said[-self.plan.window :]]
+
+    def add(self, turn: Turn, step: Step) -> None:
+        self._turns.append(turn.model_dump())
+        self._added = True
+        step.emit(TurnEnded(turn=turn))
+
+    def announce(self, text: str, step: Step) -> None:
+        self.add(Turn(n=self.next_n, stage=NOTICE, speaker=MODERATOR, text=text), step)
+
+    def update(self) -> dict[str, Any]:
+        update: dict[str, Any] = {"room": self.room.model_dump()}
+        if self._added:
+            # With one seat, every message comes with a notice.
+            update["turns"] = self._turns[-max(_LEAST_KEPT, 3 * self.plan.window) :]
+        return update

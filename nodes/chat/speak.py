@@ -1,0 +1,176 @@
+"""One persona's message."""
+
+import dataclasses
+from dataclasses import dataclass
+
+from disputa.domain.errors import AccountError, ModelError
+from disputa.domain.events import TurnAbandoned, TurnRestarted, TurnStarted
+from disputa.domain.motions import is_english
+from disputa.domain.sentences import split_sentences
+from disputa.domain.states import ChatState
+from disputa.domain.transcript import Evidence, Turn
+from disputa.domain.words import NEAR_REPEAT, content_words, is_courtesy, own_words, repeated_share
+from disputa.evidence.citations import check_citations
+from disputa.evidence.selection import Need, find_evidence
+from disputa.models.budget import estimate_tokens, head
+from disputa.models.calls import Request
+from disputa.nodes.chat.scene import CHAT, Scene
+from disputa.nodes.drafting import draft_freely, fill
+from disputa.nodes.step import Step, Update, node
+
+_LONGEST_CLAIM = 50
+_FRAME_TOKENS = 120
+_SMALL_MODEL_SENTENCES = 3
+# Below this share of new words, a message only rearranges the ones before it.
+_LEAST_NEWS = 0.15
+# A chat with an end must not wait for ever on a server that is gone.
+_LAPS_BEFORE_GIVING_UP = 3
+
+
+@node
+def speak(state: ChatState, step: Step) -> Update:
+    """The persona answers the latest message. If its model fails, it sits out for a while."""
+    scene = Scene(state)
+    room = scene.room
+    persona = scene.plan.persona(room.speaker or "")
+    blank = Turn(n=scene.next_n, stage=CHAT, speaker=persona.name, model=persona.model)
+    step.emit(TurnStarted(turn=blank))
+    try:
+        said = Writer(scene, step, blank).write()
+    except ModelError as error:
+        step.emit(TurnAbandoned(n=blank.n, reason=str(error)))
+        _give_up_if_hopeless(scene, error)
+        step.warn(f"{persona.name} sits out for up to {room.failed(persona.name)} turns. {error}")
+        return scene.update()
+
+    claim = next(iter(split_sentences(own_words(said.turn.text))), "")
+    room.spoke(persona.name, None if said.stale else head(claim, _LONGEST_CLAIM))
+    room.staleness = room.staleness + 1 if said.stale else max(0, room.staleness - 1)
+    scene.add(said.turn, step)
+    return scene.update()
+
+
+def _give_up_if_hopeless(scene: Scene, error: ModelError) -> None:
+    personas = scene.plan.personas
+    one_account = len({persona.model.partition("/")[0] for persona in personas}) == 1
+    out_of_laps = scene.room.until and scene.room.misses + 1 >= _LAPS_BEFORE_GIVING_UP * len(
+        personas
+    )
+    if out_of_laps or (one_account and isinstance(error, AccountError)):
+        raise error
+
+
+@dataclass
+class Said:
+    turn: Turn
+    fault: str | None
+    stale: bool
+
+
+class Writer:
+    def __init__(self, scene: Scene, step: Step, blank: Turn) -> None:
+        self._scene, self._step, self._blank = scene, step, blank
+        self._persona = scene.plan.persona(blank.speaker)
+        self._messages = scene.messages(after=scene.room.topic_since)
+        others = [
+            turn for turn in self._messages if turn.stage != CHAT or turn.speaker != blank.speaker
+        ]
+        self._answered = others[-1] if others else None
+        self._english = is_english(scene.room.topic)
+        self._small = step.is_small(self._persona.model) and self._english
+        self._evidence = self._search()
+
+    def write(self) -> Said:
+        said = self._try(None)
+        if said.fault:
+            self._step.emit(TurnRestarted(n=self._blank.n, reason=f"it {said.fault}"))
+            said = self._try(said.fault)
+        return said
+
+    def _search(self) -> list[Evidence]:
+        plan, step = self._scene.plan, self._step
+        if not plan.library:
+            return []
+        query = f"{self._scene.room.topic} {own_words(self._answered.text)[:300] if self._answered else ''}"
+        used = [c.quote for turn in self._messages for c in turn.citations if c.quote]
+        library = step.services.library(plan.library, step.emit, refresh=True)
+        return find_evidence(
+            library, Need(query, query, used=used), step.services.settings.knowledge.passages
+        )
+
+    def _try(self, again: str | None) -> Said:
+        step, n = self._step, self._blank.n
+        values = self._values(again)
+        request = self._request(values, again)
+        if self._small:
+            request = dataclasses.replace(request, sentences=_SMALL_MODEL_SENTENCES)
+            draft = fill(step.render("chat/frame", **values), request, step, n)
+        else:
+            draft = draft_freely(request, step, n)
+        if not any(draft.own):
+            raise ModelError(f"{request.model}: the reply was empty.")
+
+        turn = self._blank.model_copy(update={"text": draft.text, "flags": []})
+        fault = None
+        if self._evidence:
+            checked = check_citations(draft.text, self._evidence, known=self._scene.room.topic)
+            turn.text, turn.citations, turn.flags = checked.text, checked.citations, checked.flags
+            if failed := [c.problem or "" for c in turn.citations if c.status == "unsupported"]:
+                fault = f"failed a check: {'; '.join(failed)}"
+        own = own_words(" ".join(draft.own))
+        if emptiness := self._emptiness(own):
+            turn.flags.append(emptiness)
+        heard = content_words(" ".join(message.text for message in self._messages))
+        news = len(content_words(own) - heard) / max(len(content_words(own)), 1)
+        return Said(turn, emptiness or fault, stale=bool(emptiness) or news < _LEAST_NEWS)
+
+    def _emptiness(self, own: str) -> str | None:
+        if is_courtesy(own, tuple(self._scene.plan.names)):
+            return "makes no argument"
+        for turn in self._messages:
+            if repeated_share(own, turn.text, self._scene.room.topic) >= NEAR_REPEAT:
+                return f"repeats turn {turn.n}"
+        return None
+
+    def _values(self, again: str | None) -> dict[str, object]:
+        room, persona = self._scene.room, self._persona
+        return {
+            "name": persona.name,
+            "system_prompt": persona.system_prompt,
+            "english": self._english,
+            "small": self._small,
+            "topic": room.topic,
+            "summary": room.summary,
+            "positions": room.positions.get(persona.name, []),
+            "evidence": self._evidence,
+            "answered": self._answered,
+            "turn": room.spoken,
+            "again": again,
+        }
+
+    def _request(self, values: dict[str, object], again: str | None) -> Request:
+        scene, step, persona = self._scene, self._step, self._persona
+        system = step.render("chat/system", **values)
+        room = step.room(persona.model, scene.plan.tokens + _FRAME_TOKENS) - estimate_tokens(system)
+        shown = list(self._messages)
+        while (
+            shown and estimate_tokens(step.render("chat/message", **values, messages=shown)) > room
+        ):
+            shown.pop(0)
+        if len(shown) < len(self._messages) and not again:
+            step.warn(
+                f"To fit the context, {persona.name} sees only the last {len(shown)} messages."
+            )
+        speakers = {*scene.plan.names, *(turn.speaker for turn in self._messages)}
+        return Request(
+            label=f"turn {self._blank.n}" + " again" * bool(again),
+            model=persona.model,
+            system=system,
+            prompt=step.render("chat/message", **values, messages=shown),
+            max_tokens=scene.plan.tokens,
+            temperature=scene.plan.temperature,
+            seed=scene.seed,
+            speaker=persona.name,
+            others=tuple(sorted(speakers - {persona.name})),
+            trace={"speaker": persona.name, "stage": CHAT},
+        )
