@@ -14,6 +14,7 @@ from disputa.models.budget import head
 _CANDIDATES_A_PASSAGE = 3
 _LONGEST_SENTENCE = 300
 _SHORTEST_SENTENCE = 40
+_THEME_WEIGHT = 0.5
 _LEANING_WEIGHT = 1.5
 _USED_PENALTY = 2.0
 _FRAGMENT_PENALTY = 0.5
@@ -24,7 +25,7 @@ _NEEDS_CONTEXT = re.compile(
     r"(It|This|These|That|Those|They|Such|However|Thus|Therefore|Also|But|Hence)\b"
 )
 _BIBLIOGRAPHY = re.compile(
-    r"https?:|doi[.:]|et al\.|\b(19|20)\d\d[;,] ?\d|Crossref|\|", re.IGNORECASE
+    r"https?:|@|Abstract:|doi[.:]|et al\.|\b(19|20)\d\d[;,] ?\d|Crossref|\|", re.IGNORECASE
 )
 
 
@@ -35,6 +36,8 @@ class Need:
     query: str
     subject: str
     """What a sentence should be about."""
+    theme: str = ""
+    """The wider question, which it should not stray from."""
     ours: Sequence[str] = ()
     theirs: Sequence[str] = ()
     """The two sides' reasons. A sentence nearer to theirs probably argues their case."""
@@ -50,6 +53,8 @@ def find_evidence(library: Library, need: Need, count: int) -> list[Evidence]:
         return []
     vectors = library.embed([sentence for _, sentence in candidates])
     scores = vectors @ library.embed([need.subject])[0]
+    if need.theme:
+        scores += _THEME_WEIGHT * (vectors @ library.embed([need.theme])[0])
     if need.ours and need.theirs:
         ours, theirs = (library.embed(list(side)).mean(axis=0) for side in (need.ours, need.theirs))
         scores += _LEANING_WEIGHT * (vectors @ (ours - theirs))

@@ -1,4 +1,4 @@
-"""Which speakers are led through a speech. Left alone, a small model changes sides and misquotes."""
+"""Which speakers are led through a speech. Alone, a small model changes sides and misquotes."""
 
 from disputa.domain.motions import is_english
 from disputa.domain.plan import Plan

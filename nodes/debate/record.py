@@ -66,8 +66,14 @@ class Record:
         return left_out
 
 
-def record_for(floor: Floor, step: Step, kind: str, side: Side | None = None) -> Record:
-    """What a speaker of `side` is shown: the summary, and the speeches from its last one on."""
+def record_for(
+    floor: Floor, step: Step, kind: str, side: Side | None = None, *, abridged: bool = False
+) -> Record:
+    """What a speaker of `side` is shown: the summary, and the speeches from its last one on.
+
+    A guided model is shown them `abridged`. Given whole speeches in the frame that it is about to
+    fill, it copies them, even from the other side.
+    """
     summarized = floor.state["summarized"]
     speeches = []
     for speech in floor.latest():
@@ -89,5 +95,12 @@ def record_for(floor: Floor, step: Step, kind: str, side: Side | None = None) ->
         open_points=[point for point in waiting if point.id[:-1] != str(summarized)][
             :_OPEN_POINTS_KEPT
         ],
-        speeches=speeches[::-1],
+        speeches=[_abridged(speech) if abridged else speech for speech in speeches[::-1]],
     )
+
+
+def _abridged(speech: Turn) -> Turn:
+    """Its points and its evidence."""
+    quotes = [f"“{citation.quote}”" for citation in speech.citations if citation.quote]
+    gist = " ".join([*(point.text for point in speech.points), *quotes[:1]])
+    return speech.model_copy(update={"text": gist}) if speech.points else speech

@@ -30,7 +30,7 @@ def _reasons(floor: Floor, step: Step, side: Side) -> list[str]:
     team = plan.team(side)
     if not any(seat.library or is_guided(plan, seat.model, step) for seat in team):
         return []
-    speeches = sum(slot.side == side and slot.stage.kind != "closing" for slot in floor.schedule)
+    speeches = sum(slot.side == side for slot in floor.schedule)
     count = min(max(speeches, 2), _MOST_REASONS)
     model = team[0].model
     values = {

@@ -70,7 +70,7 @@ def _target(floor: Floor, side: Side) -> OpenPoint | None:
 
 def _reason(floor: Floor, side: Side) -> str | None:
     reasons = floor.state["reasons"].get(side)
-    if not reasons or floor.slot.stage.kind == "closing":
+    if not reasons:
         return None
     return reasons[sum(turn["side"] == side for turn in floor.state["turns"]) % len(reasons)]
 
@@ -91,8 +91,9 @@ def _search(
     }
     need = Need(
         query=step.render("debate/query", **values),
-        # Every passage found is about the motion, so its words would only favour vague sentences.
+        # The motion's words would drown these, so it counts apart and for less.
         subject=". ".join(filter(None, (values["reason"], values["point"]))) or floor.plan.question,
+        theme=floor.plan.question,
         ours=reasons.get(seat.side, []),
         theirs=reasons.get(opposite(seat.side), []),
         used=[

@@ -6,7 +6,6 @@ from disputa.domain.debate import MODERATOR
 from disputa.domain.events import TurnEnded, TurnRestarted, TurnStarted
 from disputa.domain.motions import is_question
 from disputa.domain.states import DebateState
-from disputa.domain.transcript import Turn, opposite
 from disputa.models.budget import estimate_tokens
 from disputa.models.calls import Request
 from disputa.nodes.debate.floor import Floor
@@ -116,8 +115,10 @@ class Speech:
         while len(self._evidence) > 1 and estimate_tokens(self._task()) > room // 2:
             left_out.append(f"passage {self._evidence.pop().label}")
         task = self._task()
-        record = record_for(floor, step, floor.slot.stage.kind, seat.side)
-        opposing: Turn | None = next(floor.latest(opposite(seat.side)), None)
+        record = record_for(floor, step, floor.slot.stage.kind, seat.side, abridged=self._guided)
+        opposing = next(
+            (speech for speech in record.speeches[::-1] if speech.side != seat.side), None
+        )
         if left_out := left_out + record.fit(task, room, opposing):
             step.warn(f"To fit the context, {seat.name} is not shown {', '.join(left_out)}.")
         return Request(

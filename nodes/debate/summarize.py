@@ -6,6 +6,7 @@ from disputa.domain.sentences import whole_sentences
 from disputa.domain.states import DebateState
 from disputa.models.calls import Request
 from disputa.nodes.debate.floor import Floor
+from disputa.nodes.debate.guidance import is_guided
 from disputa.nodes.debate.record import record_for, rules
 from disputa.nodes.step import Step, Update, node
 
@@ -26,7 +27,7 @@ def summarize(state: DebateState, step: Step) -> Update:
     plan = floor.plan
     last = next(floor.latest())
     kind = next(slot for slot in floor.schedule[floor.position - 1 :: -1] if slot.side).stage.kind
-    record = record_for(floor, step, kind)
+    record = record_for(floor, step, kind, abridged=is_guided(plan, plan.summarizer_model, step))
     task = step.render(
         "debate/summarize", motion=plan.question, words=plan.summary_tokens * 6 // 10
     )

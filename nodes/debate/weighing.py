@@ -8,10 +8,10 @@ import hashlib
 import math
 
 from disputa.domain.plan import Seat
-from disputa.domain.transcript import Evidence, opposite
+from disputa.domain.transcript import Evidence
 from disputa.models.calls import Request
 from disputa.nodes.debate.floor import Floor
-from disputa.nodes.debate.record import record_for, rules
+from disputa.nodes.debate.record import rules
 from disputa.nodes.step import Step
 
 # In log odds.
@@ -53,15 +53,13 @@ class Scales:
         floor, step, seat = self._floor, self._step, self._seat
         motion = floor.plan.question
         task = step.render("debate/weigh", motion=motion, sentence=item.sentence)
-        # The speeches are no help here, but leaving them out would empty the server's cache.
-        record = record_for(floor, step, floor.slot.stage.kind, seat.side)
-        record.fit(task, step.room(seat.model, 32), next(floor.latest(opposite(seat.side)), None))
         odds = step.ask(
             Request(
                 label=f"leaning of {key} at turn {floor.next_n}",
                 model=seat.model,
                 system=rules(floor, step),
-                prompt=record.prompt(task),
+                # Without the debate so far, which costs the cache but sways the answer.
+                prompt=task,
                 lead=step.render("debate/weigh_lead", motion=motion),
                 max_tokens=1,
                 probabilities=True,
