@@ -74,7 +74,7 @@ def test_a_refinement_runs_and_writes_no_file(studio):
 
 def test_a_chat_runs_a_set_number_of_turns(studio):
     result = run_graph(studio, "chat", {"turns": 7, "pause": 0})
-    assert sum(turn["stage"] == "chat" for turn in result["turns"]) == 7
+    assert sum(turn["stage"] == "chat" for turn in result["recent"]) == 7
 
 
 def test_the_example_motion_brings_the_example_documents(studio):

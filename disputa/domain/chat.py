@@ -40,12 +40,12 @@ class ChatOptions(Strict):
     topics: list[str] = Field(
         [],
         examples=[["Is free will real?", "Should voting be a duty?"]],
-        description="Drawn at random, none again before all have had their turn. Default: our own list.",
+        description="Drawn at random, with no early repeat. Default: our own list.",
     )
     topic_turns: int = Field(
         60,
         ge=0,
-        description="Messages after which a drawn topic changes; 0 for never. Circles change any topic.",
+        description="Messages after which a drawn topic changes; 0 for never.",
     )
     personas: list[Persona] = Field([], description="Who talks. Default: our ten.")
     model: str | None = Field(

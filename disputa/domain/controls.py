@@ -28,7 +28,7 @@ class Controls:
         """Likewise."""
 
     def say(self, name: str, text: str, sender: str | None = None) -> bool:
-        """Queue a message to be answered. False if it is empty, or its sender has too many waiting."""
+        """Queue a message to be answered. False if it is empty, or too many are waiting."""
         message = Message(
             " ".join(name.split())[:80], text.strip()[:_LONGEST_MESSAGE], sender or name
         )

@@ -97,7 +97,7 @@ class RefineInput(RefineOptions):
 class RefinePlan(RefineInput):
     """With models and ids filled in."""
 
-    evidence: list[Evidence] = []
+    evidence: list[Evidence] = Field([], description="What authors may cite.")
 
     @property
     def writers(self) -> dict[str, str]:

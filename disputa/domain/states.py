@@ -77,8 +77,8 @@ class CritiqueTask(TypedDict):
 
 class ChatOutput(TypedDict):
     plan: Json
-    turns: list[Json]
-    """The latest only. The run store has them all."""
+    recent: list[Json]
+    """The latest turns. The run store has them all."""
     usage: Spent
 
 

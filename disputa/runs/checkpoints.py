@@ -25,12 +25,10 @@ class Checkpoints(SqliteSaver):
 
     def keep_only_the_latest(self) -> None:
         """For a run without end. It would empty a `DeltaChannel`, so the state must have none."""
-        latest = "SELECT checkpoint_id FROM checkpoints ORDER BY checkpoint_id DESC LIMIT 2"
+        kept = "SELECT checkpoint_id FROM checkpoints ORDER BY checkpoint_id DESC LIMIT 1 OFFSET 1"
         with self.cursor() as cursor:
             for table in ("writes", "checkpoints"):
-                cursor.execute(
-                    f"DELETE FROM {table} WHERE checkpoint_id < (SELECT min(checkpoint_id) FROM ({latest}))"
-                )
+                cursor.execute(f"DELETE FROM {table} WHERE checkpoint_id < ({kept})")
             cursor.execute(
                 "DELETE FROM replies WHERE rowid < (SELECT max(rowid) - 16 FROM replies)"
             )

@@ -28,7 +28,7 @@ def base_name(name: str) -> str:
 
 
 class DocumentFiles:
-    """Writes each version and critique once. A file that the user has since changed stays theirs."""
+    """Writes each version and critique once. A file that the user then changes stays theirs."""
 
     def __init__(self, folder: Path, name: str, known: Iterable[Document]) -> None:
         self._folder, self._base = folder, base_name(name)

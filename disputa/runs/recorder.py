@@ -19,6 +19,8 @@ class Recorder:
         self._documents = {document.id: document for document in run.documents}
         self._files: DocumentFiles | None = None
         self._result: Json = {}
+        # In a chat, `turns` is the input that says how many.
+        self._turns = "recent" if run.kind == "chat" else "turns"
         self._last_turn = 0
 
     def state(self, state: Json) -> None:
@@ -28,7 +30,7 @@ class Recorder:
         result = {"settings": state["plan"]} | {
             key: state[key] for key in ("usage", "verdict") if state.get(key)
         }
-        turns = [turn for turn in state.get("turns", ()) if turn["n"] > self._last_turn]
+        turns = [turn for turn in state.get(self._turns, ()) if turn["n"] > self._last_turn]
         changed, self._result = result != self._result, result
         for document in state.get("documents", ()):
             self._keep(Document.model_validate(document))
@@ -37,7 +39,7 @@ class Recorder:
             self._last_turn = turns[-1]["n"] if turns else self._last_turn
 
     def event(self, event: Event) -> None:
-        """Documents reach the graph's own state only when they stop, so events bring them sooner."""
+        """Documents reach the graph's state only when they stop; events bring them sooner."""
         if isinstance(event, DocumentUpdated):
             self._keep(event.document)
             self._save([])

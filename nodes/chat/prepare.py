@@ -54,8 +54,8 @@ def _check_models(models: list[str], step: Step) -> None:
 @node
 def seat(state: ChatState, step: Step) -> Update:
     """Wake the first personas and set the topic. A chat that is already under way goes on."""
-    history = [] if state.get("turns") else [dict(turn) for turn in state.get("history") or ()]
-    scene = Scene(state | {"turns": history} if history else state)
+    history = [] if state.get("recent") else [dict(turn) for turn in state.get("history") or ()]
+    scene = Scene(state | {"recent": history} if history else state)
     plan, room = scene.plan, scene.room
     room.seat(plan)
     room.until = plan.turns and room.spoken + plan.turns

@@ -26,7 +26,7 @@ class Scene:
     def __init__(self, state: ChatState) -> None:
         self.plan = _plan(json.dumps(state["plan"]))
         self.room = Room.model_validate(state.get("room") or {})
-        self._turns = list(state.get("turns") or ())
+        self._turns = list(state.get("recent") or ())
         self._added = False
 
     @property
@@ -58,5 +58,5 @@ class Scene:
         update: dict[str, Any] = {"room": self.room.model_dump()}
         if self._added:
             # With one seat, every message comes with a notice.
-            update["turns"] = self._turns[-max(_LEAST_KEPT, 3 * self.plan.window) :]
+            update["recent"] = self._turns[-max(_LEAST_KEPT, 3 * self.plan.window) :]
         return update

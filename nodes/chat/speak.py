@@ -91,7 +91,8 @@ class Writer:
         plan, step = self._scene.plan, self._step
         if not plan.library:
             return []
-        query = f"{self._scene.room.topic} {own_words(self._answered.text)[:300] if self._answered else ''}"
+        latest = own_words(self._answered.text)[:300] if self._answered else ""
+        query = f"{self._scene.room.topic} {latest}"
         used = [c.quote for turn in self._messages for c in turn.citations if c.quote]
         library = step.services.library(plan.library, step.emit, refresh=True)
         return find_evidence(
