@@ -29,7 +29,7 @@ def main():
     # A call for each round, and then the blind check's two orders together.
     chain = (ROUNDS + 1) * DELAY
     print(
-        f"{run.usage.calls} calls in {seconds:.1f} s; longest chain {chain:.1f} s; ratio {seconds / chain:.2f}"
+        f"{run.usage.calls} calls: {seconds:.1f} s, chain {chain:.1f} s, ratio {seconds / chain:.2f}"
     )
 
 

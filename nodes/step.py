@@ -52,7 +52,7 @@ class Step:
         return self.services.models.open(name, self.emit)
 
     def is_small(self, model: str) -> bool:
-        """Whether the model needs a reply's first words to keep to a form, and can be given them."""
+        """Whether the model needs a reply's first words to keep to a form, and takes them."""
         backend = self.model(model)
         return backend.continues and (backend.parameters or _SMALL_MODEL) < _SMALL_MODEL
 

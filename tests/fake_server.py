@@ -104,7 +104,7 @@ def sensible(call):
     if "<complete>" in call.prompt:
         return f"<comments>{text}</comments>\n<complete>6</complete>"
     if "<ledger>" in call.prompt:
-        return f"<ledger>\n1. accepted: fair\n2. rejected: wrong\n</ledger>\n<document>{text}</document>"
+        return f"<ledger>\n1. accepted: fair\n2. rejected: wrong</ledger><document>{text}"
     if target := re.search(r"point \w+, made by ([^:]+):", call.prompt):
         text = f"{target[1]} is wrong. {text}"
     if re.search(r"^\[1\] ", call.prompt, re.MULTILINE):
@@ -113,7 +113,7 @@ def sensible(call):
 
 
 class FakeServer(ThreadingHTTPServer):
-    """Set `script` to a function from a `Call` to text, a `Say`, a `Refuse`, or None for `sensible`."""
+    """`script` maps a `Call` to text, a `Say`, a `Refuse`, or None for `sensible`."""
 
     daemon_threads = True
     request_queue_size = 256

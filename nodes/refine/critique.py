@@ -43,7 +43,7 @@ def _read_and_score(step: Step, plan: RefinePlan, task: CritiqueTask, result: Cr
     if len(parts) > 1:
         result.flags.append(f"read in {len(parts)} parts")
         step.warn(
-            f"{task['writer']}'s document is too long for {result.model}, which reads it in {len(parts)} parts."
+            f"{result.model} reads {task['writer']} in {len(parts)} parts, to fit its context."
         )
 
     comments, scores = [], []
@@ -69,9 +69,7 @@ def _read_and_score(step: Step, plan: RefinePlan, task: CritiqueTask, result: Cr
         )
     else:
         result.flags.append("no readable score")
-        step.warn(
-            f"{result.critic} gave {task['writer']} no readable score, so it is left out of the mean."
-        )
+        step.warn(f"{result.critic} gave {task['writer']} no readable score, so it is left out.")
 
 
 def _ask(step: Step, request: Request) -> tuple[str, float | None]:

@@ -82,7 +82,5 @@ def checked_version(step: Step, plan: RefinePlan, number: int, written: Written)
         )
     if written.cut:
         version.flags.append(CUT_OFF)
-        step.warn(
-            f"The version of round {number} is {CUT_OFF}. Raise refine.draft_tokens or models.context."
-        )
+        step.warn(f"Round {number} is {CUT_OFF}. Raise refine.draft_tokens or models.context.")
     return version
