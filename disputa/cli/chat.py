@@ -44,6 +44,12 @@ def chat(
     }
     settings = load_settings(config, overrides)
 
+    if discord:
+        from disputa.cli.discord_chat import follow_in_discord
+
+        follow_in_discord(settings, as_json)
+        return
+
     from disputa.cli.following import follow
     from disputa.runs.starting import start_chat
 
