@@ -41,6 +41,7 @@ def main(*models):
         "Should voting be compulsory?",
         personas=personas,
         seats=SEATS,
+        window=8,
         turns=TURNS,
         pause=0,
         seed=1,

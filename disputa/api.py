@@ -14,7 +14,7 @@ from disputa.domain.run import RunRecord
 from disputa.domain.settings import KnowledgeSettings, RefineSettings, Settings
 from disputa.domain.validation import Strict, suggestion
 from disputa.reports.export import export
-from disputa.reports.markdown import to_markdown
+from disputa.reports.html import to_notebook
 from disputa.runs import forking, starting
 from disputa.runs.driver import Driver
 from disputa.runs.store import RunStore
@@ -30,8 +30,8 @@ class Run(RunRecord):
         """Write it to a file, whose ending chooses the form."""
         export(self, Path(path))
 
-    def _repr_markdown_(self) -> str:
-        return to_markdown(self)
+    def _repr_html_(self) -> str:
+        return to_notebook(self)
 
 
 def debate(
@@ -111,9 +111,17 @@ async def achat(
     return await _await(lambda: _chat(topic, config, options), on_event)
 
 
-def resume(run_id: str, *, config: File | None = None, on_event: Emit = ignore) -> Run:
-    """Go on with a run that was stopped or failed."""
-    return _follow(starting.resume(load_settings(config), run_id), on_event)
+def resume(
+    run_id: str,
+    *,
+    say: str | None = None,
+    winner: str | None = None,
+    config: File | None = None,
+    on_event: Emit = ignore,
+) -> Run:
+    """Go on with a run that was stopped or failed, or answer one that waits for you."""
+    answer = None if say is None and winner is None else {"text": say or "", "winner": winner}
+    return _follow(starting.resume(load_settings(config), run_id, answer), on_event)
 
 
 def fork(

@@ -21,7 +21,7 @@ class Table(NamedTuple):
 def tables(
     model: type[BaseModel] = Settings, name: str = "", header: str = "", about: str = ""
 ) -> Iterator[Table]:
-    nested = {key: inner for key, field in model.model_fields.items() if (inner := _nested(field))}
+    nested = {key: found for key, field in model.model_fields.items() if (found := _nested(field))}
     yield Table(
         header, about, {k: field for k, field in model.model_fields.items() if k not in nested}
     )

@@ -5,11 +5,16 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+
+from disputa.config import load_settings
+from disputa.web.server import WebServer
 
 ROOT = Path(__file__).parent.parent
 MOTION = "Cities should ban cars from their centres"
@@ -58,3 +63,16 @@ def require(present, what):
 
 def write_settings(text):
     Path("disputa.toml").write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def serving(host="127.0.0.1", port=0):
+    """The web app, on a thread of this process."""
+    web = WebServer(load_settings(), host, port)
+    thread = threading.Thread(target=web.serve, daemon=True)
+    thread.start()
+    try:
+        yield web
+    finally:
+        web.stop()
+        thread.join()

@@ -96,7 +96,7 @@ def test_only_the_models_of_those_awake_stay_loaded_and_a_strangers_is_left(serv
 
 
 def test_fewer_models_stay_loaded_if_they_would_not_fit(server):
-    server.size = 10**15
+    server.size, server.listed = 10**15, ["a:latest", "b:latest", "c:latest"]
     held = watch_memory(server)
     disputa.chat(personas=cast(3, "abc"), turns=6)
     assert {len(models) for models in held} == {1}

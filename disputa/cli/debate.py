@@ -64,11 +64,20 @@ def debate_overrides(flags: dict[str, Any]) -> dict[str, object]:
 @click.argument("motion", required=False)
 @click.option("--example", is_flag=True, help="Use the example's motion and documents.")
 @click.option("-m", "--model", metavar="MODEL", help="The model for every role that names none.")
+@click.option(
+    "--you",
+    multiple=True,
+    metavar="SEAT",
+    help="Take a seat: affirmative, negative, a name, or judge.",
+)
+@click.option("--questions", is_flag=True, help="Put a question to both sides between rounds.")
 @debate_options
 def debate(
     motion: str | None,
     example: bool,
     model: str | None,
+    you: tuple[str, ...],
+    questions: bool,
     config: Path | None,
     as_json: bool,
     **flags: Any,
@@ -83,6 +92,7 @@ def debate(
     from disputa.config import load_settings
 
     overrides = debate_overrides(flags) | {"model": model, "debate.motion": motion}
+    overrides |= {"debate.you": list(you) or None, "debate.questions": questions or None}
     settings = load_settings(config, overrides)
 
     from disputa.cli.following import follow

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from disputa.cli import chat, debate, fork, judge, knowledge, refine, runs, setup
+from disputa.cli import chat, debate, fork, judge, knowledge, refine, runs, serve, setup
 from disputa.domain.errors import DisputaError, Stopped, UsageError
 from disputa.domain.secrets import redact
 
@@ -38,6 +38,7 @@ for command in (
     fork.fork,
     runs.delete,
     runs.export,
+    serve.serve,
     setup.init,
     setup.doctor,
 ):

@@ -75,10 +75,18 @@ def show(run_id: str, config: Path | None, as_json: bool) -> None:
 
 @click.command()
 @run_argument
+@click.option(
+    "--say", metavar="TEXT", help="Your speech, question or reasons, if it waits for you."
+)
+@click.option(
+    "--winner", type=click.Choice(["affirmative", "negative", "undecided"]), help="Your verdict."
+)
 @config_option
 @json_option
-def resume(run_id: str, config: Path | None, as_json: bool) -> None:
-    """Go on with a run that was stopped or failed.
+def resume(
+    run_id: str, say: str | None, winner: str | None, config: Path | None, as_json: bool
+) -> None:
+    """Go on with a run that was stopped, failed, or waits for you.
 
     \b
     Example:
@@ -88,7 +96,8 @@ def resume(run_id: str, config: Path | None, as_json: bool) -> None:
     from disputa.config import load_settings
     from disputa.runs import starting
 
-    follow(starting.resume(load_settings(config), run_id), as_json)
+    answer = None if say is None and winner is None else {"text": say or "", "winner": winner}
+    follow(starting.resume(load_settings(config), run_id, answer), as_json, ask=answer is None)
 
 
 @click.command()
@@ -119,7 +128,7 @@ def delete(run_id: str, config: Path | None, as_json: bool) -> None:
     required=True,
     type=click.Path(path_type=Path, dir_okay=False),
     metavar="FILE",
-    help="Its ending chooses the form: .md or .json.",
+    help="Its ending chooses the form: .html, .md or .json.",
 )
 @config_option
 def export(run_id: str, output: Path, config: Path | None) -> None:
@@ -127,7 +136,7 @@ def export(run_id: str, output: Path, config: Path | None) -> None:
 
     \b
     Example:
-      disputa export 3f2a -o debate.md
+      disputa export 3f2a -o report.html
     """
     from disputa.reports import export as exporting
 

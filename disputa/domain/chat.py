@@ -102,6 +102,8 @@ class ChatPlan(ChatOptions):
     """With personas, models and topics filled in."""
 
     personas: list[CastPersona]  # type: ignore[assignment]
+    topic_seed: int
+    """Fixed even without `seed`, so that a step run again after a crash draws the same topic."""
 
     @property
     def names(self) -> list[str]:

@@ -86,6 +86,12 @@ class DebateOptions(Strict):
         description="The judge's model. Several, with commas, make a panel.",
     )
     winner: bool = Field(False, description="Have the judge score speeches and name a winner.")
+    questions: bool = Field(False, description="Wait between rounds for a question from you.")
+    you: list[str] = Field(
+        [],
+        examples=[["negative"]],
+        description="Seats that a person takes: a speaker's name, a side, or `judge`.",
+    )
     pause: float = Field(0, ge=0, le=86400, description="Seconds between turns.")
     seed: int | None = Field(
         None,

@@ -7,6 +7,7 @@ from disputa.domain.debate import DebateOptions, Speaker
 from disputa.domain.errors import UsageError
 from disputa.domain.formats import Format, Stage
 from disputa.domain.motions import spell_out
+from disputa.domain.taking_part import HUMAN
 from disputa.domain.transcript import SIDES, Side
 from disputa.domain.validation import suggestion
 
@@ -35,13 +36,17 @@ class Plan(DebateOptions):
 
     @property
     def judge_models(self) -> list[str]:
-        return [model.strip() for model in self.judge_model.split(",")]
+        """With a person in the chair, the default model holds any vote."""
+        named = self.summarizer_model if self.judge_model == HUMAN else self.judge_model
+        return [model.strip() for model in named.split(",")]
 
     @property
     def models(self) -> list[str]:
         """Every model that this debate will call."""
         judging = self.judge or any(stage.kind == "vote" for stage in self.format.stages)
-        named = [seat.model for seat in self.speakers] + [self.summarizer_model]
+        named = [seat.model for seat in self.speakers if seat.model != HUMAN] + [
+            self.summarizer_model
+        ]
         return list(dict.fromkeys(named + (self.judge_models if judging else [])))
 
     @property
@@ -68,10 +73,10 @@ def make_plan(
     """`default_model` is called only if some role needs it, since it may start a download."""
     _check_against_format(options, format)
     speakers = [speaker for side in SIDES for speaker in _team(options, format, side)]
+    speakers = _with_people(speakers, options.you)
     # With every speaker on a named model, the other roles must not pull in a new one.
-    model = (
-        options.model or (all(s.model for s in speakers) and speakers[0].model) or default_model()
-    )
+    named = [speaker.model for speaker in speakers if speaker.model != HUMAN]
+    model = options.model or (all(named) and next(iter(named), None)) or default_model()
     seats = [
         speaker.model_dump()
         | {
@@ -89,9 +94,21 @@ def make_plan(
         "library": library,
         "rag": any(seat["library"] for seat in seats),
         "summarizer_model": options.summarizer_model or model,
-        "judge_model": options.judge_model or model,
+        "judge_model": HUMAN if "judge" in options.you else options.judge_model or model,
+        "you": [],
     }
     return Plan.model_validate(options.model_dump(exclude={"history"}) | resolved)
+
+
+def _with_people(speakers: list[Speaker], seats: list[str]) -> list[Speaker]:
+    """A side stands for its first speaker."""
+    by_name = {speaker.name.casefold(): speaker.name for speaker in speakers}
+    by_name |= {speaker.side: speaker.name for speaker in reversed(speakers)} | {"judge": ""}
+    for seat in seats:
+        if seat.casefold() not in by_name:
+            raise UsageError(f"There is no seat '{seat}'. {suggestion(seat, by_name)}")
+    taken = {by_name[seat.casefold()] for seat in seats}
+    return [s.model_copy(update={"model": HUMAN}) if s.name in taken else s for s in speakers]
 
 
 def _check_against_format(options: DebateOptions, format: Format) -> None:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, computed_field
 
 from disputa.domain.documents import Document
 from disputa.domain.flow import FlowPoint, make_flow
+from disputa.domain.taking_part import Waiting
 from disputa.domain.transcript import Turn
 from disputa.domain.usage import Usage
 from disputa.domain.verdict import Verdict
@@ -33,6 +34,7 @@ class RunRecord(RunHeading):
     usage: Usage = Usage()
     turns: list[Turn] = []
     verdict: Verdict | None = None
+    waiting: Waiting | None = Field(None, description="What it waits for a person to give.")
     documents: list[Document] = []
 
     @computed_field  # type: ignore[prop-decorator]

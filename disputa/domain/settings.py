@@ -79,6 +79,15 @@ class RefineSettings(RefineOptions):
     )
 
 
+class WebSettings(Strict):
+    runs: int = Field(
+        2, ge=1, description="Runs that the web app drives at once; more wait their turn."
+    )
+    upload_megabytes: int = Field(
+        200, ge=1, description="The most that one run's uploads may hold."
+    )
+
+
 class Settings(Strict):
     model: str | None = Field(
         None, examples=["llama3.2:3b"], description="The model for every role that names none."
@@ -102,3 +111,4 @@ class Settings(Strict):
     debate: DebateOptions = DebateOptions()
     chat: ChatOptions = ChatOptions()
     refine: RefineSettings = RefineSettings()
+    web: WebSettings = WebSettings()

@@ -41,6 +41,8 @@ class DebateState(DebateOutput):
     summary: str
     summarized: int
     """The last turn that the summary covers."""
+    asked: int
+    """The slot before which questions were last taken."""
     brief: Json | None
     """The next speaker, the point to answer, and the evidence found."""
 

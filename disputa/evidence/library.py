@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import os
+import shutil
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -110,6 +111,11 @@ class Library:
             return self._index.search(catalog, query, vector, k, weights or Weights(), tell)
 
         return self._use(find, tell)
+
+    def forget(self) -> None:
+        """Delete the index, which holds a copy of the documents' text."""
+        self._index.release()
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def embed(self, texts: list[str]) -> np.ndarray:
         """A row of length 1 for each text, embedded as passages are."""

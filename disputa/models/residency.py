@@ -11,7 +11,7 @@ from disputa.domain.events import Emit, Notice
 from disputa.domain.settings import Settings
 from disputa.models.names import ModelName
 from disputa.models.ollama.address import is_loopback
-from disputa.models.ollama.server import Ollama, connect
+from disputa.models.ollama.server import ModelInfo, Ollama, connect
 
 # A loaded model also needs its context and working space.
 _HEADROOM = 1.5
@@ -33,7 +33,7 @@ def make_room(
         return []
     server = connect(settings, emit)
     loaded = server.loaded()
-    needed = {}
+    needed: dict[ModelName, ModelInfo] = {}
     for name in in_use:
         with suppress(ModelError):
             needed |= {name: server.ensure(name, emit)} if name.on_ollama else {}

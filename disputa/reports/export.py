@@ -5,6 +5,7 @@ from pathlib import Path
 
 from disputa.domain.errors import UsageError
 from disputa.domain.run import RunRecord
+from disputa.reports.html import to_html
 from disputa.reports.markdown import to_markdown
 from disputa.textfiles import write_text
 
@@ -14,6 +15,8 @@ def to_json(run: RunRecord) -> str:
 
 
 RENDERERS: dict[str, Callable[[RunRecord], str]] = {
+    ".html": to_html,
+    ".htm": to_html,
     ".md": to_markdown,
     ".markdown": to_markdown,
     ".json": to_json,

@@ -38,7 +38,7 @@ def _refinement(documents: list[Document]) -> Iterator[str]:
         [one_line(cell).replace("|", "\\|") for cell in row] for row in score_table(documents)
     )
     yield "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-    yield from map(one_line, conclusions(documents))
+    yield from map(one_line, conclusions(documents, paths=False))
     for document in documents:
         yield f"## {document.id} ({one_line(document.model)})"
         for version in document.versions:

@@ -42,7 +42,8 @@ def score_table(documents: list[Document]) -> list[list[str]]:
     ]
 
 
-def conclusions(documents: list[Document]) -> list[str]:
+def conclusions(documents: list[Document], *, paths: bool = True) -> list[str]:
+    """Without `paths`, for something to share, which should not show the user's folders."""
     lines = []
     for document in documents:
         if check := document.blind_check:
@@ -53,13 +54,11 @@ def conclusions(documents: list[Document]) -> list[str]:
         if document.error:
             lines.append(f"{document.id}: {document.error}")
     if (best := best_document(documents)) and (version := best.best_version):
-        flags = "".join(f"; {flag}" for flag in version.flags[:3])
-        lines.append(
-            f"Best: {version.file or best.id} ({score_text(version).split(' ')[0]}{flags})"
-        )
-    lines += [
-        f"Merged (unscored): {each.versions[0].file}" for each in documents if each.id == MERGED
-    ]
+        place = (paths and version.file) or f"round {version.round} of {best.id}"
+        notes = "; ".join([score_text(version).split(" ")[0], *version.flags[:3]])
+        lines.append(f"Best: {place} ({notes})")
+    for merged in (each for each in documents if each.id == MERGED and paths):
+        lines.append(f"Merged (unscored): {merged.versions[0].file}")
     return lines
 
 

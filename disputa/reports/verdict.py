@@ -31,11 +31,15 @@ def verdict_sections(verdict: Verdict) -> list[Section]:
         Section("Verdict", verdict.summary.split("\n\n") + _swing(verdict)),
         Section(f"Scores, from 1 to {TOP_SCORE}", _totals(verdict), _scores(verdict)),
         _opinions(verdict.opinions),
-        _decision(verdict.decision) if verdict.decision else Section(""),
+        _decision(verdict.decision) if verdict.decision else _named_winner(verdict),
         Section("How it was judged", items=verdict.notes),
         *(_brief(verdict.brief) if verdict.brief else ()),
     ]
     return [section for section in sections if section.paragraphs or section.items]
+
+
+def _named_winner(verdict: Verdict) -> Section:
+    return Section(f"Winner: {verdict.winner}", ["Decided by a person."] * bool(verdict.winner))
 
 
 def _swing(verdict: Verdict) -> list[str]:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from disputa.domain.errors import DisputaError
 from disputa.domain.secrets import redact
 from disputa.domain.settings import Settings
+from disputa.domain.taking_part import HUMAN
 from disputa.evidence.library import Library
 from disputa.formats import load_format
 from disputa.models.catalogue import check_model
@@ -39,7 +40,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
     yield _check("prompts and format", lambda: _templates(settings))
     yield _check("documents", lambda: _documents(settings))
     servers = settings.models.servers
-    models = sorted(set(_named_models(settings.model_dump())))
+    models = named_models(settings)
     if not settings.model or any(parse_model_name(model, servers).on_ollama for model in models):
         yield _check("ollama", lambda: _ollama(settings))
     for model in models:
@@ -54,6 +55,10 @@ def _check(subject: str, look: Callable[[], tuple[Level, str]]) -> Finding:
     except DisputaError as error:
         level, text = "problem", str(error)
     return Finding(subject=subject, level=level, text=redact(text))
+
+
+def named_models(settings: Settings) -> list[str]:
+    return sorted(set(_named_models(settings.model_dump())) - {HUMAN})
 
 
 def _named_models(data: object, key: str = "") -> Iterator[str]:

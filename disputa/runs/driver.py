@@ -10,6 +10,7 @@ from contextlib import closing
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.types import Command
 
 from disputa.domain.controls import Controls
 from disputa.domain.errors import DisputaError, Stopped
@@ -18,6 +19,7 @@ from disputa.domain.run import RunRecord
 from disputa.domain.secrets import redact
 from disputa.domain.settings import Settings
 from disputa.domain.states import MOST_BRANCHES, NO_STEP_LIMIT, Json
+from disputa.domain.taking_part import Answer
 from disputa.nodes.services import Services
 from disputa.runs.checkpoints import Checkpoints, open_checkpoints
 from disputa.runs.database import explained
@@ -47,6 +49,8 @@ class Driver:
         self.id = run_id
         self.stop = threading.Event()
         self.controls = Controls()
+        self.answer: Answer | None = None
+        """For a run that waits for a person."""
         self._new = new
 
     def run(self, listener: Emit = ignore) -> RunRecord:
@@ -112,16 +116,17 @@ class Driver:
         if self._new_input:
             store.set_origin(self.id, self._new_input, self.settings.model_dump(mode="json"))
         try:
-            self._stream(store, run, listener)
+            waiting = self._stream(store, run, listener)
         except Stopped:
             store.set_status(self.id, "stopped")
             raise
         except Exception as error:
             store.set_status(self.id, "failed", redact(str(error) or repr(error)))
             raise
-        store.set_status(self.id, "done")
+        store.set_status(self.id, "waiting" if waiting else "done")
 
-    def _stream(self, store: RunStore, run: RunRecord, listener: Emit) -> None:
+    def _stream(self, store: RunStore, run: RunRecord, listener: Emit) -> bool:
+        """Returns whether the run now waits for a person."""
         with open_checkpoints(store.home, self.id) as checkpoints, tracing():
             services = Services(
                 self.settings, journal=checkpoints, stop=self.stop, controls=self.controls
@@ -141,8 +146,9 @@ class Driver:
                 again = not saved.values.get("plan") or saved.next == ("gather",)
                 again |= self._new_input is not None
                 recorder.state({} if again else saved.values)
+                answer: Any = self.answer and Command(resume=self.answer.model_dump())
                 steps = graph.stream(
-                    self._input(store, run) if again else None,
+                    self._input(store, run) if again else answer,
                     config,
                     stream_mode=["custom", "values"],
                     subgraphs=True,
@@ -152,6 +158,7 @@ class Driver:
                     self._relay(
                         steps, recorder, listener, checkpoints if run.kind == "chat" else None
                     )
+                return recorder.waiting
             except sqlite3.Error:
                 with explained(checkpoint_path(store.home, self.id)):
                     raise

@@ -9,6 +9,7 @@ from disputa.domain.run import RunRecord
 from disputa.domain.schedule import make_schedule, position_after
 from disputa.domain.settings import Settings
 from disputa.domain.states import DebateState
+from disputa.domain.taking_part import HUMAN
 from disputa.domain.transcript import Evidence, Passage, Turn
 from disputa.domain.validation import validate
 from disputa.nodes.debate.floor import Brief, Floor
@@ -58,7 +59,16 @@ def _with_model(plan: dict[str, Any], model: str) -> dict[str, Any]:
     """Every speaker changes, and so does each other role that had no model of its own."""
     roles = ("model", "summarizer_model", "judge_model")
     changed: dict[str, Any] = {role: model for role in roles if plan[role] == plan["model"]}
-    return plan | changed | {"speakers": [seat | {"model": model} for seat in plan["speakers"]]}
+    return (
+        plan
+        | changed
+        | {
+            "speakers": [
+                seat if seat["model"] == HUMAN else seat | {"model": model}
+                for seat in plan["speakers"]
+            ]
+        }
+    )
 
 
 def _edited(run: RunRecord, turn: Turn, text: str) -> Turn:

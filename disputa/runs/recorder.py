@@ -23,6 +23,10 @@ class Recorder:
         self._turns = "recent" if run.kind == "chat" else "turns"
         self._last_turn = 0
 
+    @property
+    def waiting(self) -> bool:
+        return "waiting" in self._result
+
     def state(self, state: Json) -> None:
         """The graph's state after a step."""
         if not state.get("plan"):
@@ -30,6 +34,8 @@ class Recorder:
         result = {"settings": state["plan"]} | {
             key: state[key] for key in ("usage", "verdict") if state.get(key)
         }
+        if interrupts := state.get("__interrupt__"):
+            result["waiting"] = interrupts[0].value
         turns = [turn for turn in state.get(self._turns, ()) if turn["n"] > self._last_turn]
         changed, self._result = result != self._result, result
         for document in state.get("documents", ()):

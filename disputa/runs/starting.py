@@ -12,6 +12,7 @@ from disputa.domain.errors import UsageError
 from disputa.domain.refine import RefineInput, make_ids
 from disputa.domain.run import Kind
 from disputa.domain.settings import ModelSettings, Settings
+from disputa.domain.taking_part import read_answer
 from disputa.domain.validation import validate
 from disputa.formats import load_format
 from disputa.models.aliases import from_llm_name
@@ -97,10 +98,16 @@ def pin_knowledge(settings: Settings) -> Settings:
     return override(settings, {"knowledge.path": services.find_library(DEFAULT_LIBRARY).path})
 
 
-def resume(current: Settings, prefix: str) -> Driver:
+def resume(current: Settings, prefix: str, answer: object = None) -> Driver:
+    """`answer` is for a run that waits: a text, or the fields of an `Answer`."""
     with RunStore(current.home) as store:
-        run_id = store.resolve(prefix)
-        return Driver(settings_of(store, run_id, current), run_id)
+        run = store.load(prefix, last=0)
+        driver = Driver(settings_of(store, run.id, current), run.id)
+    if answer is not None:
+        if run.waiting is None:
+            raise UsageError(f"Run {run.id} is not waiting for anyone.")
+        driver.answer = read_answer(answer, run.waiting).model_copy(update={"n": run.waiting.n})
+    return driver
 
 
 def settings_of(store: RunStore, run_id: str, current: Settings) -> Settings:

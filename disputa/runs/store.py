@@ -146,6 +146,17 @@ class RunStore:
         except ValueError:
             raise StoreError(damaged(self.path, f"run {run_id} cannot be read")) from None
 
+    def turns(self, run_id: str, after: int) -> list[Turn]:
+        rows = self._read(
+            "SELECT turn FROM turns WHERE run = ? AND n > ? ORDER BY n", run_id, after
+        )
+        return [Turn.model_validate_json(row["turn"]) for row in rows]
+
+    def knowledge_paths(self) -> set[str]:
+        """The documents that stored runs were given."""
+        rows = self._read("SELECT DISTINCT json_extract(operator, '$.knowledge.path') FROM runs")
+        return {row[0] for row in rows if row[0]}
+
     def origin(self, run_id: str) -> tuple[dict[str, Any], dict[str, Any]]:
         """The graph's input and the operator's settings that the run began with."""
         [row] = self._read("SELECT input, operator FROM runs WHERE id = ?", run_id)

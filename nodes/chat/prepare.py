@@ -1,5 +1,6 @@
 """Settle the plan and seat the personas."""
 
+import random
 from typing import Any
 
 from disputa.config import read_toml
@@ -27,7 +28,10 @@ def prepare(request: ChatInput, step: Step) -> Update:
         model = options["model"] or services.models.default(step.emit)
         personas = [persona | {"model": persona.get("model") or model} for persona in personas]
     topics = options["topics"] or built_in()["topics"]
-    plan = validate(ChatPlan, options | {"personas": personas, "topics": topics})
+    seed = random.Random(options["seed"]).randrange(2**31)
+    plan = validate(
+        ChatPlan, options | {"personas": personas, "topics": topics, "topic_seed": seed}
+    )
 
     _check_models(list(dict.fromkeys(persona.model for persona in plan.personas)), step)
     if plan.library:

@@ -35,7 +35,7 @@ class Scene:
 
     @property
     def chance(self) -> random.Random:
-        return random.Random(self.seed)
+        return random.Random(self.plan.topic_seed + self.next_n)
 
     @property
     def seed(self) -> int | None:

@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from disputa.domain.errors import AccountError, ModelError
-from disputa.domain.events import TurnAbandoned, TurnRestarted, TurnStarted
+from disputa.domain.events import TurnAbandoned, TurnRestarted, TurnStarted, ignore
 from disputa.domain.motions import is_english
 from disputa.domain.sentences import split_sentences
 from disputa.domain.states import ChatState
@@ -23,6 +23,7 @@ _FRAME_TOKENS = 120
 _SMALL_MODEL_SENTENCES = 3
 # Below this share of new words, a message only rearranges the ones before it.
 _LEAST_NEWS = 0.15
+_ENOUGH_TO_TELL = 20
 # A chat with an end must not wait for ever on a server that is gone.
 _LAPS_BEFORE_GIVING_UP = 3
 
@@ -71,13 +72,15 @@ class Writer:
     def __init__(self, scene: Scene, step: Step, blank: Turn) -> None:
         self._scene, self._step, self._blank = scene, step, blank
         self._persona = scene.plan.persona(blank.speaker)
-        self._messages = scene.messages(after=scene.room.topic_since)
+        self._english = is_english(scene.room.topic)
+        self._small = step.is_small(self._persona.model) and self._english
+        since = scene.room.topic_since
+        # A small model that still sees the old topic stays on it.
+        self._messages = scene.messages(after=since if self._small else 0)
         others = [
             turn for turn in self._messages if turn.stage != CHAT or turn.speaker != blank.speaker
         ]
-        self._answered = others[-1] if others else None
-        self._english = is_english(scene.room.topic)
-        self._small = step.is_small(self._persona.model) and self._english
+        self._answered = others[-1] if others and others[-1].n > since else None
         self._evidence = self._search()
 
     def write(self) -> Said:
@@ -94,7 +97,8 @@ class Writer:
         latest = own_words(self._answered.text)[:300] if self._answered else ""
         query = f"{self._scene.room.topic} {latest}"
         used = [c.quote for turn in self._messages for c in turn.citations if c.quote]
-        library = step.services.library(plan.library, step.emit, refresh=True)
+        # Quietly: what is wrong with the documents was said at the start.
+        library = step.services.library(plan.library, ignore, refresh=True)
         return find_evidence(
             library, Need(query, query, used=used), step.services.settings.knowledge.passages
         )
@@ -121,9 +125,10 @@ class Writer:
         own = own_words(" ".join(draft.own))
         if emptiness := self._emptiness(own):
             turn.flags.append(emptiness)
-        heard = content_words(" ".join(message.text for message in self._messages))
-        news = len(content_words(own) - heard) / max(len(content_words(own)), 1)
-        return Said(turn, emptiness or fault, stale=bool(emptiness) or news < _LEAST_NEWS)
+        words = content_words(own)
+        news = words - content_words(" ".join(message.text for message in self._messages))
+        rehashed = len(words) >= _ENOUGH_TO_TELL and len(news) < _LEAST_NEWS * len(words)
+        return Said(turn, emptiness or fault, stale=bool(emptiness) or rehashed)
 
     def _emptiness(self, own: str) -> str | None:
         if is_courtesy(own, tuple(self._scene.plan.names)):

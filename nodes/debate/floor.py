@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from disputa.domain.plan import Plan
 from disputa.domain.schedule import Slot, make_schedule
 from disputa.domain.states import DebateState
+from disputa.domain.taking_part import AUDIENCE
 from disputa.domain.transcript import Evidence, Point, Side, Turn
 
 
@@ -69,6 +70,14 @@ class Floor:
         for turn in reversed(self.state["turns"]):
             if turn["side"] and side in (None, turn["side"]):
                 yield Turn.model_validate(turn)
+
+    @property
+    def question(self) -> str | None:
+        """What the audience asked just before this stage was called."""
+        turns = self.state["turns"]
+        called = next((n for n in range(len(turns) - 1, 0, -1) if not turns[n]["side"]), 0)
+        before = turns[called - 1] if called else None
+        return before["text"] if before and before["speaker"] == AUDIENCE else None
 
     def open_points(self, side: Side | None = None, until: int | None = None) -> list[OpenPoint]:
         """Points that had no answer by turn `until`, oldest first."""

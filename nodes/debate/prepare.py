@@ -8,6 +8,7 @@ from disputa.domain.events import Notice
 from disputa.domain.formats import Format
 from disputa.domain.plan import Plan, make_plan
 from disputa.domain.schedule import make_schedule, position_after
+from disputa.domain.taking_part import HUMAN
 from disputa.domain.validation import validate
 from disputa.formats import is_format_file, load_format
 from disputa.models.budget import estimate_tokens
@@ -47,6 +48,7 @@ def prepare(request: DebateInput, step: Step) -> Update:
         "summary": "",
         "summarized": 0,
         "brief": None,
+        "asked": 0,
         "verdict": None,
         "usage": Overwrite({}),
     }
@@ -79,6 +81,7 @@ def _check_room(plan: Plan, step: Step) -> None:
     longest = max(plan.limit(stage) for stage in plan.format.stages)
     limits = {plan.summarizer_model: plan.summary_tokens}
     limits |= {seat.model: max(longest, limits.get(seat.model, 0)) for seat in plan.speakers}
+    limits.pop(HUMAN, None)
     for model, limit in limits.items():
         if step.room(model, limit) < _LEAST_PROMPT + estimate_tokens(plan.question):
             raise UsageError(

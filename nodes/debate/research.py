@@ -4,6 +4,7 @@ import re
 
 from disputa.domain.motions import is_english, is_question
 from disputa.domain.states import DebateState
+from disputa.domain.taking_part import HUMAN
 from disputa.domain.transcript import SIDES, Side
 from disputa.domain.words import NEAR_REPEAT, content_words
 from disputa.models.calls import Request
@@ -27,7 +28,7 @@ def research(state: DebateState, step: Step) -> Update:
 
 def _reasons(floor: Floor, step: Step, side: Side) -> list[str]:
     plan = floor.plan
-    team = plan.team(side)
+    team = [seat for seat in plan.team(side) if seat.model != HUMAN]
     if not any(seat.library or is_guided(plan, seat.model, step) for seat in team):
         return []
     speeches = sum(slot.side == side for slot in floor.schedule)

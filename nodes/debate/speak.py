@@ -6,7 +6,7 @@ from disputa.domain.debate import MODERATOR
 from disputa.domain.events import TurnEnded, TurnRestarted, TurnStarted
 from disputa.domain.motions import is_question
 from disputa.domain.states import DebateState
-from disputa.models.budget import estimate_tokens
+from disputa.models.budget import estimate_tokens, head
 from disputa.models.calls import Request
 from disputa.nodes.debate.floor import Floor
 from disputa.nodes.debate.guidance import is_guided
@@ -19,6 +19,7 @@ from disputa.nodes.step import Step, Update, node
 _RESERVE = 200
 # A small model that goes on for longer starts to argue both sides.
 _GUIDED_SENTENCES = 2
+_LONGEST_QUESTION = 200
 _ROOMY_CONTEXT = 16000
 _RESTART_REASONS = {
     "citations": "a citation failed its check",
@@ -93,6 +94,7 @@ class Speech:
             "task": floor.slot.stage.kind if floor.slot.action == "speak" else floor.slot.action,
             "teammate": previous.speaker if previous and floor.slot.place else None,
             "previous": previous,
+            "asked": floor.question and head(floor.question, _LONGEST_QUESTION),
             "focus": seat.focus,
             "reason": floor.brief.reason,
             "target": floor.brief.target,

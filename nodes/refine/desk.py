@@ -81,9 +81,11 @@ class Desk:
 
     def document(self, stopped: Stop | None = None) -> Document:
         for before, version in zip(self.versions, self.versions[1:], strict=False):
-            lines = (each.text.splitlines() for each in (before, version))
-            names = (f"round {each.round}" for each in (before, version))
-            version.diff = "\n".join(difflib.unified_diff(*lines, *names, lineterm=""))  # type: ignore[arg-type]
+            old, new = before.text.splitlines(), version.text.splitlines()
+            changes = difflib.unified_diff(
+                old, new, f"round {before.round}", f"round {version.round}", lineterm=""
+            )
+            version.diff = "\n".join(changes)
         return Document(
             id=self.writer,
             model=self.model,

@@ -1,0 +1,41 @@
+"""The models that can be used right now, without a download."""
+
+import os
+from contextlib import suppress
+
+from disputa.domain.errors import DisputaError
+from disputa.domain.settings import Settings
+from disputa.models.catalogue import list_models
+from disputa.models.endpoints import endpoint
+from disputa.models.names import ModelName
+from disputa.models.ollama.server import connect, find
+from disputa.runs.doctor import named_models
+
+_VARIABLES = {
+    "openai": ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
+    "openrouter": ("OPENROUTER_API_KEY",),
+}
+_NOT_FOR_CHAT = ("embed", "whisper", "tts", "dall-e", "moderation", "image", "audio", "realtime")
+
+
+def available_models(settings: Settings) -> list[str]:
+    """Those in the settings, the default first; then Ollama's; then those of servers with a key."""
+    named = set(named_models(settings)) - {settings.knowledge.embedding_model}
+    models = sorted(named, key=lambda model: (model != settings.model, model))
+    with suppress(DisputaError):
+        installed_before = (settings.cache / "ollama" / "program").exists()
+        if server := find(settings) or (installed_before and connect(settings)):
+            models += [model.name for model in server.installed() if model.is_chat]
+
+    providers = [
+        name for name, variables in _VARIABLES.items() if any(map(os.environ.get, variables))
+    ]
+    for provider in (*providers, *settings.models.servers):
+        with suppress(DisputaError):
+            listed = sorted(list_models(endpoint(ModelName(provider, ""), settings)))
+            models += [
+                f"{provider}/{name}"
+                for name in listed
+                if not any(word in name for word in _NOT_FOR_CHAT)
+            ]
+    return list(dict.fromkeys(models))

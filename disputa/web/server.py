@@ -1,0 +1,82 @@
+"""Putting the web app on a port."""
+
+import os
+import secrets
+import socket
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+
+from disputa.domain.errors import DisputaError, UsageError
+from disputa.domain.settings import Settings
+from disputa.models.ollama.address import is_loopback
+from disputa.reports.html import TEMPLATES
+from disputa.web import actions, pages, sources, streams, uploads
+from disputa.web.guard import Guard
+from disputa.web.site import Site, show_error
+
+_SHORTEST_TOKEN = 16
+
+
+def make_app(site: Site, token: str | None = None) -> Starlette:
+    routes = [
+        route for part in (pages, actions, streams, sources, uploads) for route in part.ROUTES
+    ]
+    # A checkout's installed files are links.
+    assets = (
+        Mount(
+            "/static", StaticFiles(directory=Path(__file__).parent / "static", follow_symlink=True)
+        ),
+        Mount("/shared", StaticFiles(directory=TEMPLATES, follow_symlink=True)),
+    )
+    app = Starlette(
+        routes=[*routes, *assets],
+        middleware=[Middleware(Guard, token=token)],
+        exception_handlers={DisputaError: show_error, 404: show_error},
+    )
+    app.state.site = site
+    return app
+
+
+class WebServer:
+    def __init__(self, settings: Settings, host: str = "127.0.0.1", port: int = 0) -> None:
+        name = f"[{host}]" if ":" in host else host
+        token = os.environ.get("DISPUTA_TOKEN", "").strip() or None
+        if token and len(token) < _SHORTEST_TOKEN:
+            raise UsageError(
+                f"DISPUTA_TOKEN is too easy to guess. Use {_SHORTEST_TOKEN} characters or more."
+            )
+        if host in ("0.0.0.0", "::", "") or not is_loopback(f"http://{name}"):
+            token = token or secrets.token_urlsafe(24)
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self._socket = socket.create_server((host, port), family=family)
+        except OSError as error:
+            raise DisputaError(
+                f"Cannot listen on {name}:{port}: {error.strerror}. Try another --port."
+            ) from None
+
+        name = "localhost" if host in ("0.0.0.0", "::", "") else name
+        self.url = f"http://{name}:{self._socket.getsockname()[1]}"
+        self.link = f"{self.url}/" + (
+            f"?token={token}" if token and "DISPUTA_TOKEN" not in os.environ else ""
+        )
+        self.site = Site(settings)
+        config = uvicorn.Config(
+            make_app(self.site, token), log_level="warning", timeout_graceful_shutdown=2
+        )
+        self._uvicorn = uvicorn.Server(config)
+
+    def serve(self) -> None:
+        """Until Ctrl-C or `stop`. Runs that are under way stop resumably."""
+        try:
+            self._uvicorn.run([self._socket])
+        finally:
+            self.site.close()
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True

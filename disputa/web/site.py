@@ -1,0 +1,74 @@
+"""What every route shares: settings, the store, the runs under way, and the templates."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+
+from disputa.domain.errors import DisputaError, UsageError
+from disputa.domain.run import RunRecord
+from disputa.domain.secrets import redact
+from disputa.domain.settings import Settings
+from disputa.domain.transcript import Turn
+from disputa.reports.html import environment
+from disputa.runs.available import available_models
+from disputa.runs.store import RunStore
+from disputa.web.hub import Hub
+
+_MODELS_FRESH_SECONDS = 20
+
+
+class NotFound(UsageError):
+    """Answered with a 404."""
+
+
+class Site:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = RunStore(settings.home)
+        self._jinja = environment(Path(__file__).parent / "templates")
+        self.hub = Hub(settings.web.runs, self.render_turn)
+        self._models: tuple[float, list[str]] | None = None
+
+    def close(self) -> None:
+        self.hub.close()
+        self.store.close()
+
+    def load(self, run_id: str, *, last: int = -1) -> RunRecord:
+        try:
+            return self.store.load(run_id, last=last)
+        except UsageError as error:
+            raise NotFound(self.hub.failure(run_id) or str(error)) from None
+
+    def status(self, run: RunRecord) -> str:
+        """The store calls a run that waits in our queue stopped."""
+        live = self.hub.live(run.id)
+        return run.status if live is None else live.status
+
+    def models(self) -> list[str]:
+        if self._models is None or time.monotonic() - self._models[0] > _MODELS_FRESH_SECONDS:
+            self._models = (time.monotonic(), available_models(self.settings))
+        return self._models[1]
+
+    def page(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+        return HTMLResponse(self._jinja.get_template(template).render(values), status)
+
+    def render_turn(self, run_id: str, turn: Turn) -> str:
+        macros: Any = self._jinja.get_template("turns.html").module
+        return str(macros.turn(turn, f"/runs/{run_id}", True))
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def show_error(request: Request, error: Exception) -> Response:
+    missing = isinstance(error, NotFound) or not isinstance(error, DisputaError)
+    status = 404 if missing else 400 if isinstance(error, UsageError) else 409
+    message = redact(str(error)) if isinstance(error, DisputaError) else "There is no such page."
+    if request.url.path.startswith("/api/"):
+        return JSONResponse({"error": message}, status)
+    return site_of(request).page("error.html", status, message=message)

@@ -1,0 +1,77 @@
+"""A run as server-sent events. The store is the truth, so a run in another process streams too."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+
+from sse_starlette import EventSourceResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.routing import Route
+
+from disputa.domain.errors import DisputaError
+from disputa.web.hub import LOOK, Message
+from disputa.web.site import Site, site_of
+
+_LOOK_SECONDS = 1
+_SEND_SECONDS = 30
+
+
+async def events(request: Request) -> EventSourceResponse:
+    site = site_of(request)
+    after = request.query_params.get("after", "")
+    stream = Stream(site, request.path_params["run"], int(after[:9]) if after.isdecimal() else 0)
+    return EventSourceResponse(
+        (json.dumps(each) async for each in stream.messages()), send_timeout=_SEND_SECONDS
+    )
+
+
+class Stream:
+    def __init__(self, site: Site, run_id: str, after: int) -> None:
+        self._site, self._id, self._after = site, run_id, after
+        self._state: Message | None = None
+
+    async def messages(self) -> AsyncIterator[Message]:
+        with self._site.hub.watching(self._id) as inbox:
+            while True:
+                try:
+                    async with asyncio.timeout(_LOOK_SECONDS):
+                        message = await inbox.get()
+                except TimeoutError:
+                    message = LOOK
+                gap = message["type"] == "turn" and message["n"] > self._after + 1
+                if message is LOOK or gap:
+                    for found in await run_in_threadpool(self._look):
+                        yield found
+                        if found["type"] == "gone":
+                            return
+                if message["type"] == "turn":
+                    if message["n"] != self._after + 1:
+                        continue
+                    self._after += 1
+                if message is not LOOK:
+                    yield message
+
+    def _look(self) -> list[Message]:
+        site = self._site
+        try:
+            run = site.load(self._id, last=0)
+            turns = site.store.turns(run.id, after=self._after)
+        except DisputaError as error:
+            return [{"type": "gone", "text": str(error)}]
+        found: list[Message] = [
+            {"type": "turn", "n": turn.n, "html": site.render_turn(run.id, turn)} for turn in turns
+        ]
+        self._after = turns[-1].n if turns else self._after
+        state = {
+            "type": "state",
+            "status": site.status(run),
+            "version": hash(run.model_dump_json()),
+        }
+        if state != self._state:
+            self._state = state
+            found.append(state)
+        return found
+
+
+ROUTES = [Route("/api/runs/{run}/events", events)]
