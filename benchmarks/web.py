@@ -114,7 +114,8 @@ def main():
                 for viewers in (1, 50):
                     delays = token_delays(server, client, page, viewers)
                     print(
-                        f"{viewers} viewers, {len(delays)} tokens: median {statistics.median(delays)} ms, worst {max(delays)} ms"
+                        f"{viewers} viewers, {len(delays)} tokens: median {statistics.median(delays)} ms, "
+                        f"worst {max(delays)} ms"
                     )
                 for run in runs:
                     seconds = seconds_to_open(page, f"{client.base_url}/runs/{run.id}")

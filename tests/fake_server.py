@@ -44,7 +44,7 @@ class Call:
 
     @property
     def speaker(self):
-        found = re.findall(r"^You are ([^,.]+)[,.]", self.prompt, re.MULTILINE)
+        found = re.findall(r"^You are ([A-Z][^,.]*)[,.]", self.prompt, re.MULTILINE)
         return found[-1] if found else None
 
 

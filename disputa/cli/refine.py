@@ -53,7 +53,7 @@ def refine(
     flags |= {"rubric": rubric and read_text(rubric), "library": knowledge and "default"}
     overrides = {f"refine.{name}": value for name, value in flags.items()}
     settings = load_settings(config, overrides | {"knowledge.path": knowledge})
-    brief_text, draft_text = read_text(brief), draft and read_text(draft)
+    brief_text, draft_text = read_text(brief), read_text(draft) if draft else None
 
     from disputa.cli.following import follow
     from disputa.runs.starting import start_refine

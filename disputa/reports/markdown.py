@@ -34,9 +34,10 @@ def to_markdown(run: RunRecord) -> str:
 
 
 def _refinement(documents: list[Document]) -> Iterator[str]:
-    header, *rows = (
-        [one_line(cell).replace("|", "\\|") for cell in row] for row in score_table(documents)
-    )
+    def cell(text: str) -> str:
+        return one_line(text).replace("|", "\\|")
+
+    header, *rows = ([cell(text) for text in row] for row in score_table(documents))
     yield "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
     yield from map(one_line, conclusions(documents, paths=False))
     for document in documents:

@@ -26,11 +26,15 @@ class FlowPicture:
 
 
 def flow_picture(flow: Sequence[FlowPoint]) -> FlowPicture:
-    """Two columns, in which an answer never stands above the point that it answers."""
+    """Two columns. Each line of argument stays together, so that its links are short."""
+    roots: dict[str, int] = {}
+    for point in flow:
+        roots[point.id] = next((roots[each] for each in point.answers if each in roots), point.turn)
+
     rows: dict[str, int] = {}
     free = dict.fromkeys(SIDES, 0)
     links, linked = [], set()
-    for point in flow:
+    for point in sorted(flow, key=lambda point: roots[point.id]):
         answered = [rows[target] for target in point.answers if target in rows]
         row = rows[point.id] = max([free[point.side], *answered])
         free[point.side] = row + 1

@@ -29,7 +29,7 @@ class DebateForm(Form):
 
 class RefineForm(Form):
     brief: str
-    models: list[str] = []
+    models: list[str] = Field([])
     rubric: str | None = None
     rounds: int | None = None
     threshold: float | None = None
