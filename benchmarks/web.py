@@ -114,7 +114,8 @@ def main():
                 for viewers in (1, 50):
                     delays = token_delays(server, client, page, viewers)
                     print(
-                        f"{viewers} viewers, {len(delays)} tokens: median {statistics.median(delays)} ms, "
+                        f"{viewers} viewers, {len(delays)} tokens: "
+                        f"median {statistics.median(delays)} ms, "
                         f"worst {max(delays)} ms"
                     )
                 for run in runs:

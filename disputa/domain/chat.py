@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from disputa.domain.debate import LONGEST_MOTION
+from disputa.domain.seeds import Seed
 from disputa.domain.transcript import Turn
 from disputa.domain.validation import Strict
 
@@ -68,13 +69,7 @@ class ChatOptions(Strict):
         None, examples=["default"], description="Documents to cite: `default`, or a library's name."
     )
     temperature: float = Field(0.8, ge=0, le=2, description="How freely personas choose words.")
-    seed: int | None = Field(
-        None,
-        ge=0,
-        lt=2**31,
-        examples=[1],
-        description="Makes a run repeatable, where the server allows.",
-    )
+    seed: Seed = None
 
     @field_validator("topics")
     @classmethod

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from disputa.domain.formats import Format
+from disputa.domain.seeds import Seed
 from disputa.domain.transcript import SIDES, Side, Turn
 from disputa.domain.validation import Strict
 
@@ -93,13 +94,7 @@ class DebateOptions(Strict):
         description="Seats that a person takes: a speaker's name, a side, or `judge`.",
     )
     pause: float = Field(0, ge=0, le=86400, description="Seconds between turns.")
-    seed: int | None = Field(
-        None,
-        ge=0,
-        lt=2**31,
-        examples=[1],
-        description="Makes a run repeatable, where the server allows.",
-    )
+    seed: Seed = None
 
     @field_validator("tokens")
     @classmethod

@@ -7,6 +7,7 @@ from disputa.domain.debate import DebateOptions, Speaker
 from disputa.domain.errors import UsageError
 from disputa.domain.formats import Format, Stage
 from disputa.domain.motions import spell_out
+from disputa.domain.seeds import derive_seed
 from disputa.domain.taking_part import HUMAN
 from disputa.domain.transcript import SIDES, Side
 from disputa.domain.validation import suggestion
@@ -63,8 +64,7 @@ class Plan(DebateOptions):
         return self.tokens.get(stage.title) or self.tokens.get(stage.kind) or stage.tokens
 
     def seed_for(self, number: int) -> int | None:
-        """A seed for each call; one seed for all would make speeches alike."""
-        return None if self.seed is None else (self.seed + 7919 * number) % 2**31
+        return derive_seed(self.seed, number)
 
 
 def make_plan(

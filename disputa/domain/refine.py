@@ -7,6 +7,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
+from disputa.domain.seeds import Seed, derive_seed
 from disputa.domain.transcript import Evidence
 from disputa.domain.usage import Usage
 from disputa.domain.validation import Strict
@@ -53,13 +54,7 @@ class RefineOptions(Strict):
     )
     critique_tokens: int = Field(800, ge=32, description="Token limit of a critique.")
     temperature: float = Field(0.7, ge=0, le=2, description="How freely authors choose words.")
-    seed: int | None = Field(
-        None,
-        ge=0,
-        lt=2**31,
-        examples=[1],
-        description="Makes a run repeatable, where the server allows.",
-    )
+    seed: Seed = None
 
     @field_validator("models", mode="before")
     @classmethod
@@ -112,11 +107,7 @@ class RefinePlan(RefineInput):
 
     def seed_for(self, writer: str, number: int) -> int | None:
         """A model that is listed twice must not write the same document twice."""
-        return (
-            None
-            if self.seed is None
-            else (self.seed + 7919 * self.ids.index(writer) + number) % 2**31
-        )
+        return derive_seed(self.seed, number * len(self.ids) + self.ids.index(writer))
 
 
 def make_ids(count: int, seed: int | None = None, taken: frozenset[str] = frozenset()) -> list[str]:

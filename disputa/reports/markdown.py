@@ -38,7 +38,8 @@ def _refinement(documents: list[Document]) -> Iterator[str]:
         return one_line(text).replace("|", "\\|")
 
     header, *rows = ([cell(text) for text in row] for row in score_table(documents))
-    yield "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    table = (header, ["---"] * len(header), *rows)
+    yield "\n".join(f"| {' | '.join(row)} |" for row in table)
     yield from map(one_line, conclusions(documents, paths=False))
     for document in documents:
         yield f"## {document.id} ({one_line(document.model)})"

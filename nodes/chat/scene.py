@@ -9,6 +9,7 @@ from disputa.domain.chat import ChatPlan
 from disputa.domain.debate import MODERATOR
 from disputa.domain.events import TurnEnded
 from disputa.domain.room import Room
+from disputa.domain.seeds import derive_seed
 from disputa.domain.states import ChatState
 from disputa.domain.transcript import Turn
 from disputa.nodes.step import Step
@@ -39,7 +40,7 @@ class Scene:
 
     @property
     def seed(self) -> int | None:
-        return None if self.plan.seed is None else (self.plan.seed + 7919 * self.next_n) % 2**31
+        return derive_seed(self.plan.seed, self.next_n)
 
     def messages(self, after: int) -> list[Turn]:
         """What personas and people said after that turn, as far back as the window goes."""
