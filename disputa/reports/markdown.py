@@ -52,7 +52,8 @@ def _refinement(documents: list[Document]) -> Iterator[str]:
             )
             for critique in version.critiques:
                 score = "no score" if critique.score is None else f"{critique.score:g}"
-                yield f"**{critique.critic}, {score}:** {plain(critique.error or critique.comments)}"
+                said = plain(critique.error or critique.comments)
+                yield f"**{critique.critic}, {score}:** {said}"
 
 
 def _fenced(text: str, language: str) -> str:
