@@ -40,14 +40,13 @@ def main(turns=10_000):
         text = sum(len(turn.text.encode()) for turn in disputa.load(stored.stem).turns)
 
     start, early, late, end = (marks[n] for n in (0, tenth, turns - tenth, turns - 1))
-    print(
-        f"memory: {early[2] / 1e6:.0f} MB at turn {tenth}, {end[2] / 1e6:.0f} MB at the end, ratio {end[2] / early[2]:.3f}"
-    )
+    then, now = early[2] / 1e6, end[2] / 1e6
+    print(f"memory: {then:.0f} MB at turn {tenth}, {now:.0f} MB at the end, ratio {now / then:.3f}")
     for index, clock in enumerate(("wall", "processor")):
-        first, last = early[index] - start[index], end[index] - late[index]
-        print(
-            f"{clock} ms a turn: first {first / tenth * 1e3:.1f}, last {last / tenth * 1e3:.1f}, ratio {last / first:.2f}"
+        first, last = (
+            (b[index] - a[index]) / tenth * 1e3 for a, b in ((start, early), (late, end))
         )
+        print(f"{clock} ms a turn: first {first:.1f}, last {last:.1f}, ratio {last / first:.2f}")
     print(f"disk beyond the text: {(disk - text) / turns / 1e3:.2f} KB a turn")
 
 

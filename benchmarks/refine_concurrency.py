@@ -28,9 +28,7 @@ def main():
         seconds = time.perf_counter() - started
     # A call for each round, and then the blind check's two orders together.
     chain = (ROUNDS + 1) * DELAY
-    print(
-        f"{run.usage.calls} calls: {seconds:.1f} s, chain {chain:.1f} s, ratio {seconds / chain:.2f}"
-    )
+    print(f"{run.usage.calls} calls: {seconds:.1f} s, chain {chain} s, ratio {seconds / chain:.2f}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import pytest
 
 import disputa
 from disputa.domain.events import Token
-from disputa.domain.motions import is_english, spell_out
+from disputa.domain.motions import is_english, spell_out, target_of
 from tests.fake_server import Say, prose
 from tests.support import MOTION, write_settings
 
@@ -122,6 +122,20 @@ def test_a_user_can_write_a_format(server):
         disputa.debate(MOTION, format="duel.toml")
 
 
+@pytest.mark.parametrize(
+    ("motion", "target"),
+    [
+        ("This House would ban zoos", "zoos"),
+        ("Should homework be abolished?", "homework"),
+        ("This House regrets the rise of streaming", "the rise of streaming"),
+        ("Zoos should not be banned", None),
+        ("We should lift the ban on hunting", None),
+    ],
+)
+def test_what_a_motion_would_do_away_with(motion, target):
+    assert target_of(motion) == target
+
+
 def test_shorthand_is_spelled_out():
     assert spell_out("THW ban cars") == "This House would ban cars"
     assert (
@@ -146,7 +160,8 @@ def test_a_small_model_is_led_to_a_sentence_that_helps_its_side(server, document
     def small_model(call):
         if call.body.get("logprobs"):
             sentence = call.body["messages"][-2]["content"].splitlines()[-1]
-            helps = 0.9 if "nitrogen" in sentence or "asthma" in sentence else 0.1
+            # It is asked about cars, not about the ban.
+            helps = 0.1 if "nitrogen" in sentence or "asthma" in sentence else 0.9
             return Say(" for", "length", probabilities={" for": helps, " against": 1 - helps})
         return f" {prose(call.prompt, 5).lower().replace('. ', '. And ')}" if call.speaker else None
 
@@ -156,7 +171,7 @@ def test_a_small_model_is_led_to_a_sentence_that_helps_its_side(server, document
 
     assert [speech.citations[0].source for speech in run.speeches] == ["air.md", "shops.txt"] * 2
     assert {speech.citations[0].status for speech in run.speeches} == {"verified"}
-    assert run.speeches[1].text.startswith("I oppose the motion.")
+    assert run.speeches[1].text.startswith("I oppose the motion, for I am in favour of cars.")
     assert run.speeches[1].points[0].text in run.speeches[2].text
     for speech in run.speeches:
         tokens = [

@@ -211,7 +211,7 @@ def test_a_score_is_read_whatever_the_comments_say(comments, tenths):
 @pytest.mark.parametrize(
     "reply",
     [
-        "<ledger>1. accepted: yes</ledger>\nHere is the new version:\n\n# Plan\n1. Accept the terms",
+        "<ledger>1. accepted: yes</ledger>\nHere is the text:\n\n# Plan\n1. Accept the terms",
         "<ledger>\n1. rejected: no\n<document>\n# Plan\n1. Accept the terms",
         "1. accepted: yes\n\n# Plan\n1. Accept the terms",
         "# Plan\n1. Accept the terms\n\n## Changes made\n- tightened",

@@ -13,6 +13,18 @@ _SHORTHAND = {
     "TH": "This House",
 }
 _SHORTHAND_WORD = re.compile(rf"(?:^|(?<=[,.:;)] ))({'|'.join(_SHORTHAND)})\b")
+_BANS = (
+    re.compile(r"^(?:This House (?:opposes|regrets)) (.+)"),
+    re.compile(
+        r"(?:^|\b(?:would|should|must|we) )(?:ban|abolish|prohibit|outlaw) (.+)", re.IGNORECASE
+    ),
+    re.compile(
+        r"^(?:This House believes that |Should )?(.+?) (?:(?:should|must) )?be "
+        r"(?:banned|abolished|prohibited|outlawed)",
+        re.IGNORECASE,
+    ),
+)
+_DOUBTFUL = re.compile(r"\b(not|never|no)\b|n't", re.IGNORECASE)
 _ENGLISH = frozenset(
     "the should would this house that is are be of and than with for to by not it does "
     "can must have has from more were their we our".split()
@@ -26,6 +38,14 @@ _FOREIGN = frozenset(
 
 def spell_out(motion: str) -> str:
     return _SHORTHAND_WORD.sub(lambda match: _SHORTHAND[match[1]], motion)
+
+
+def target_of(motion: str) -> str | None:
+    """What the motion would do away with, if it plainly would: "cars" in "We should ban cars"."""
+    for pattern in () if _DOUBTFUL.search(motion) else _BANS:
+        if match := pattern.search(motion):
+            return match[1].rstrip(".?! ").partition(" from ")[0]
+    return None
 
 
 def is_question(motion: str) -> bool:

@@ -20,7 +20,7 @@ def installed() -> bool:
 
 def recognize(path: Path, password: str | None, pages: list[int]) -> Iterator[tuple[int, str]]:
     """The text of each page asked for, counted from 0."""
-    import pypdfium2  # type: ignore[import-untyped]
+    import pypdfium2
 
     with _ONE_AT_A_TIME, pypdfium2.PdfDocument(path, password=password) as pdf:
         for index in pages:

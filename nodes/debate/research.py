@@ -2,7 +2,7 @@
 
 import re
 
-from disputa.domain.motions import is_english, is_question
+from disputa.domain.motions import is_english, is_question, target_of
 from disputa.domain.states import DebateState
 from disputa.domain.taking_part import HUMAN
 from disputa.domain.transcript import SIDES, Side
@@ -36,6 +36,7 @@ def _reasons(floor: Floor, step: Step, side: Side) -> list[str]:
     model = team[0].model
     values = {
         "motion": plan.question,
+        "banned": target_of(plan.question),
         "side": side,
         "question": is_question(plan.question),
         "count": count,

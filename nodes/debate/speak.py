@@ -4,7 +4,7 @@ import dataclasses
 
 from disputa.domain.debate import MODERATOR
 from disputa.domain.events import TurnEnded, TurnRestarted, TurnStarted
-from disputa.domain.motions import is_question
+from disputa.domain.motions import is_question, target_of
 from disputa.domain.states import DebateState
 from disputa.models.budget import estimate_tokens, head
 from disputa.models.calls import Request
@@ -89,6 +89,7 @@ class Speech:
         return {
             "motion": floor.plan.question,
             "question": is_question(floor.plan.question),
+            "banned": target_of(floor.plan.question),
             "name": seat.name,
             "side": seat.side,
             "task": floor.slot.stage.kind if floor.slot.action == "speak" else floor.slot.action,

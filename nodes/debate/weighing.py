@@ -7,6 +7,7 @@ Shown a list, it picks by position. Asked about one sentence at a time, the odds
 import hashlib
 import math
 
+from disputa.domain.motions import target_of
 from disputa.domain.plan import Seat
 from disputa.domain.transcript import Evidence
 from disputa.models.calls import Request
@@ -52,12 +53,14 @@ class Scales:
     def _weigh(self, item: Evidence, key: str) -> float | None:
         floor, step, seat = self._floor, self._step, self._seat
         motion = floor.plan.question
-        task = step.render("debate/weigh", motion=motion, sentence=item.sentence)
+        # The model can tell good news from bad, but not that bad news speaks for a ban.
+        banned = target_of(motion)
+        task = step.render("debate/weigh", motion=motion, banned=banned, sentence=item.sentence)
         odds = step.ask(
             Request(
                 label=f"leaning of {key} at turn {floor.next_n}",
                 model=seat.model,
-                system=rules(floor, step),
+                system="" if banned else rules(floor, step),
                 # Without the debate so far, which costs the cache but sways the answer.
                 prompt=task,
                 lead=step.render("debate/weigh_lead", motion=motion),
@@ -68,4 +71,5 @@ class Scales:
         ).probabilities
         if not odds:
             return None
-        return round(math.log(odds.get("for", _UNSEEN) / odds.get("against", _UNSEEN)), 2)
+        leaning = math.log(odds.get("for", _UNSEEN) / odds.get("against", _UNSEEN))
+        return round(-leaning if banned else leaning, 2)
