@@ -11,6 +11,7 @@ from disputa.evidence.chunking import split_passages
 from disputa.evidence.cleaning import drop_contents, mend_hyphens, strip_running_heads, tidy, unwrap
 from disputa.evidence.documents import MAX_TEXT_BYTES, Locked, Unreadable
 from disputa.evidence.readers import read_document
+from tests.support import require
 
 
 def write_pdf(path, pages, password=None, roman=False):
@@ -91,8 +92,8 @@ def test_scanned_pages_are_named_without_ocr(tmp_path):
     assert read_document(path).pages_without_text == [2]
 
 
-@pytest.mark.skipif(not ocr.installed(), reason="needs the ocr extra")
 def test_scanned_pages_are_read_with_ocr(tmp_path):
+    require(ocr.installed(), "the ocr extra")
     path = write_pdf(tmp_path / "a.pdf", [scan("The ferry carried 412 passengers."), ""])
     document = read_document(path, ocr=True)
     assert "412 passengers" in document.pages[0].text
