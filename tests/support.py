@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -38,6 +39,8 @@ def program(name):
 def spawn(*arguments):
     """The real command, in a process of its own."""
     command = [program("disputa"), *map(str, arguments)]
+    # A test run in the background would pass its deafness to Ctrl-C on to the command.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 

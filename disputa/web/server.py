@@ -65,11 +65,11 @@ class WebServer:
         self.link = f"{self.url}/" + (
             f"?token={token}" if token and "DISPUTA_TOKEN" not in os.environ else ""
         )
-        self.site = Site(settings)
+        self.site = Site(settings, lambda: self._uvicorn.should_exit)
         config = uvicorn.Config(
-            make_app(self.site, token), log_level="warning", timeout_graceful_shutdown=2
+            make_app(self.site, token), log_level="warning", timeout_graceful_shutdown=5
         )
-        self._uvicorn = uvicorn.Server(config)
+        self._uvicorn: uvicorn.Server = uvicorn.Server(config)
 
     def serve(self) -> None:
         """Until Ctrl-C or `stop`. Runs that are under way stop resumably."""

@@ -1,6 +1,7 @@
 """What every route shares: settings, the store, the runs under way, and the templates."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,9 @@ class NotFound(UsageError):
 
 
 class Site:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, closing: Callable[[], bool]) -> None:
+        """`closing` tells streams to end, since the server waits for them before it stops."""
+        self.closing = closing
         self.settings = settings
         self.store = RunStore(settings.home)
         self._jinja = environment(Path(__file__).parent / "templates")

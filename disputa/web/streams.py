@@ -4,9 +4,9 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 
-from sse_starlette import EventSourceResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
+from starlette.responses import StreamingResponse
 from starlette.routing import Route
 
 from disputa.domain.errors import DisputaError
@@ -14,15 +14,15 @@ from disputa.web.hub import LOOK, Message
 from disputa.web.site import Site, site_of
 
 _LOOK_SECONDS = 1
-_SEND_SECONDS = 30
 
 
-async def events(request: Request) -> EventSourceResponse:
+async def events(request: Request) -> StreamingResponse:
     site = site_of(request)
     after = request.query_params.get("after", "")
     stream = Stream(site, request.path_params["run"], int(after[:9]) if after.isdecimal() else 0)
-    return EventSourceResponse(
-        (json.dumps(each) async for each in stream.messages()), send_timeout=_SEND_SECONDS
+    lines = (f"data: {json.dumps(message)}\n\n" async for message in stream.messages())
+    return StreamingResponse(
+        lines, headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream"
     )
 
 
@@ -33,7 +33,7 @@ class Stream:
 
     async def messages(self) -> AsyncIterator[Message]:
         with self._site.hub.watching(self._id) as inbox:
-            while True:
+            while not self._site.closing():
                 try:
                     async with asyncio.timeout(_LOOK_SECONDS):
                         message = await inbox.get()
@@ -71,7 +71,8 @@ class Stream:
         if state != self._state:
             self._state = state
             found.append(state)
-        return found
+        # Something is always sent, so that a page that has gone is noticed.
+        return found or [{"type": "alive"}]
 
 
 ROUTES = [Route("/api/runs/{run}/events", events)]

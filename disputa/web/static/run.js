@@ -32,6 +32,7 @@ const handlers = {
     $(".words", draft).append(text);
     $(".working", draft).hidden = true;
   },
+  alive() {},
   abandoned() {
     draft.hidden = true;
   },
