@@ -231,6 +231,14 @@ def test_an_unreadable_score_is_asked_again_and_then_left_out(server):
     assert ([critique.score for critique in version.critiques], version.score) == ([None, 9], 9)
 
 
+def test_comments_lose_stray_tags_and_a_cut_last_sentence(server):
+    server.queue(
+        Say("<comments>Too thin. <complete>It also lacks dates. And it", "length"), when=is_critique
+    )
+    [critique] = refine("a", rounds=2).documents[0].versions[0].critiques
+    assert (critique.comments, critique.score) == ("Too thin. It also lacks dates.", 6)
+
+
 def test_a_cut_draft_is_continued_or_flagged(server):
     server.queue(Say("The plan begins with a tri", "length"), "begins with a trial year.")
     assert (

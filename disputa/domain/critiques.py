@@ -34,6 +34,10 @@ def _tag(name: str, until: str) -> re.Pattern[str]:
 
 _CLOSED_COMMENTS = re.compile(r"<comments>(.*?)</comments>", re.DOTALL | re.IGNORECASE)
 _COMPLETE = re.compile(r"<complete>([^<]*)(?:</complete>)?", re.IGNORECASE)
+# Small models scatter these among their comments.
+_TAGS = re.compile(
+    r"<complete>[^<\n]{0,12}(?:</complete>|\Z)|</?(?:comments|complete)>", re.IGNORECASE
+)
 _LEDGER = _tag("ledger", "document")
 _DOCUMENT = re.compile(r"<document>(.*)</document>|<document>(.*)", re.DOTALL | re.IGNORECASE)
 
@@ -57,8 +61,8 @@ def _number(text: str) -> float | None:
 
 def read_comments(reply: str) -> str:
     closed = _CLOSED_COMMENTS.findall(reply)
-    text = "\n\n".join(closed) if closed else _COMPLETE.sub("", reply)
-    return re.sub(r"</?comments>", "", text, flags=re.IGNORECASE).strip()
+    text = "\n\n".join(closed) if closed else reply
+    return _TAGS.sub("", text).strip()
 
 
 def read_ledger(reply: str) -> dict[int, tuple[Decision, str]]:

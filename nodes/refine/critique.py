@@ -5,6 +5,7 @@ import dataclasses
 from disputa.domain.critiques import read_comments, read_score
 from disputa.domain.documents import Critique
 from disputa.domain.refine import RefinePlan
+from disputa.domain.sentences import whole_sentences
 from disputa.domain.states import CritiqueTask
 from disputa.models.budget import estimate_tokens, head, split
 from disputa.models.calls import Request
@@ -76,6 +77,7 @@ def _ask(step: Step, request: Request) -> tuple[str, float | None]:
     reply = step.ask(request)
     text = continue_text(request.lead, reply.text)
     comments = read_comments(text)
+    comments = (reply.cut and whole_sentences(comments)) or comments
     # A limit that falls inside the tag could turn 10 into 1.
     score = None if reply.cut and not text.endswith(">") else read_score(text)
     if score is None:
