@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import disputa
-from disputa.domain.critiques import read_document, read_score
+from disputa.domain.critiques import read_document, read_ledger, read_score
 from disputa.models.aliases import from_llm_name
 from disputa.models.budget import estimate_tokens
 from disputa.textfiles import write_new
@@ -220,6 +220,11 @@ def test_a_score_is_read_whatever_the_comments_say(comments, tenths):
 )
 def test_no_talk_leaks_into_a_document(reply):
     assert read_document(reply, revised=True) == "# Plan\n1. Accept the terms"
+
+
+def test_the_ledgers_own_template_is_no_decision():
+    reply = "<ledger>1. accepted, modified or rejected: why\n2. Modified: too long</ledger>"
+    assert read_ledger(reply) == {2: ("modified", "too long")}
 
 
 def test_an_unreadable_score_is_asked_again_and_then_left_out(server):
