@@ -213,6 +213,7 @@ def test_a_score_is_read_whatever_the_comments_say(comments, tenths):
     [
         "<ledger>1. accepted: yes</ledger>\nHere is the text:\n\n# Plan\n1. Accept the terms",
         "<ledger>\n1. rejected: no\n<document>\n# Plan\n1. Accept the terms",
+        '"""\n# Plan\n1. Accept the terms\n"""\nI have rewritten it.',
         "1. accepted: yes\n\n# Plan\n1. Accept the terms",
         "# Plan\n1. Accept the terms\n\n## Changes made\n- tightened",
         "Sure.\n<document>```markdown\n# Plan\n1. Accept the terms\n```</document> Hope it helps!",
@@ -254,6 +255,14 @@ def test_a_cut_draft_is_continued_or_flagged(server):
     version = refine("a", rounds=1).documents[0].versions[0]
     assert version.flags == ["cut off by the token limit"]
     assert "Incomplete" in Path(version.file).read_text()
+
+
+def test_a_small_model_is_continued_from_its_own_words(server):
+    server.parameters = 10**9
+    server.queue(Say("The plan begins with a tri", "length"), " trial year.")
+    [document] = refine("a", rounds=1).documents
+    assert document.versions[0].text == "The plan begins with a trial year."
+    assert server.calls[1].body["messages"][-1]["content"] == "The plan begins with a"
 
 
 def test_a_long_draft_is_read_and_rewritten_in_parts(server):

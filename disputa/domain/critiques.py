@@ -89,7 +89,11 @@ def read_document(reply: str, *, revised: bool = False) -> str:
             text = _ENTRY.sub(
                 _unless_ledger_line, _AFTERWORD.split(text)[0] or _AFTERWORD.sub("", text)
             )
-    return _FENCED.sub(r"\1", _PREAMBLE.sub("", text.strip()).strip()).strip()
+    text = _FENCED.sub(r"\1", _PREAMBLE.sub("", text.strip()).strip())
+    # The prompt shows the old version between these marks, and a model may keep them.
+    if text.startswith('"""'):
+        text = text[3:].rpartition('\n"""')[0] or text[3:]
+    return text.strip()
 
 
 def _unless_ledger_line(entry: re.Match[str]) -> str:

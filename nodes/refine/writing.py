@@ -6,7 +6,7 @@ from typing import NamedTuple
 from disputa.domain.documents import Version
 from disputa.domain.refine import RefinePlan
 from disputa.evidence.citations import check_citations
-from disputa.models.budget import estimate_tokens
+from disputa.models.budget import estimate_tokens, head
 from disputa.models.calls import Request
 from disputa.models.door import continue_text
 from disputa.nodes.refine.prepare import model_name
@@ -51,14 +51,20 @@ def write(step: Step, request: Request) -> Written:
     for number in range(1, _CONTINUATIONS + 1):
         if not reply.cut or text.rstrip().endswith("</document>"):
             return Written(text, cut=False)
+        more = dataclasses.replace(request, label=f"{request.label} continued {number}")
+        if step.is_small(request.model):
+            # Told to continue, it would write about the instruction. Given its words, it goes on.
+            text = text.rsplit(None, 1)[0]
+            free = step.room(request.model, request.max_tokens) - estimate_tokens(request.prompt)
+            more = dataclasses.replace(more, lead=head(text[::-1], max(free, 0))[::-1].lstrip())
+            reply = step.ask(more)
+            text = continue_text(text, reply.text)
+            continue
         prompt = f"{request.prompt}\n\n{step.render('refine/continue', ending=text[-_TAIL:])}"
         tokens = min(request.max_tokens, step.room(request.model, estimate_tokens(prompt)))
         if tokens < _LEAST_OVERLAP:
             break
-        label = f"{request.label} continued {number}"
-        reply = step.ask(
-            dataclasses.replace(request, label=label, prompt=prompt, lead="", max_tokens=tokens)
-        )
+        reply = step.ask(dataclasses.replace(more, prompt=prompt, lead="", max_tokens=tokens))
         text = _joined(text, reply.text.removeprefix("<document>").lstrip())
     return Written(text, reply.cut)
 
