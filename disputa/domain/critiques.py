@@ -71,7 +71,7 @@ def read_ledger(reply: str) -> dict[int, tuple[Decision, str]]:
     entries: dict[int, tuple[Decision, str]] = {}
     for number, word, reason in _ENTRY.findall(ledger[1] if ledger else _DOCUMENT.sub("", reply)):
         # A small model may copy the prompt's own "accepted, modified or rejected".
-        if reason.startswith("modified or rejected"):
+        if reason.lower().startswith("modified or rejected"):
             continue
         entries.setdefault(
             int(number[:6]), (_DECISIONS.get(word.lower(), "modified"), reason.strip())
