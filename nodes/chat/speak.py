@@ -8,7 +8,7 @@ from disputa.domain.events import TurnAbandoned, TurnRestarted, TurnStarted, ign
 from disputa.domain.motions import is_english
 from disputa.domain.sentences import split_sentences
 from disputa.domain.states import ChatState
-from disputa.domain.transcript import Evidence, Turn
+from disputa.domain.transcript import Evidence, Point, Turn
 from disputa.domain.words import NEAR_REPEAT, content_words, is_courtesy, own_words, repeated_share
 from disputa.evidence.citations import check_citations
 from disputa.evidence.selection import Need, find_evidence
@@ -20,7 +20,7 @@ from disputa.nodes.step import Step, Update, node
 
 _LONGEST_CLAIM = 50
 _FRAME_TOKENS = 120
-_SMALL_MODEL_SENTENCES = 3
+_SMALL_MODEL_SENTENCES = 2
 # Below this share of new words, a message only rearranges the ones before it.
 _LEAST_NEWS = 0.15
 _ENOUGH_TO_TELL = 20
@@ -44,7 +44,7 @@ def speak(state: ChatState, step: Step) -> Update:
         step.warn(f"{persona.name} sits out for up to {room.failed(persona.name)} turns. {error}")
         return scene.update()
 
-    claim = next(iter(split_sentences(own_words(said.turn.text))), "")
+    claim = next(iter(split_sentences(own_words(_abridged(said.turn).text))), "")
     room.spoke(persona.name, None if said.stale else head(claim, _LONGEST_CLAIM))
     room.staleness = room.staleness + 1 if said.stale else max(0, room.staleness - 1)
     scene.add(said.turn, step)
@@ -59,6 +59,13 @@ def _give_up_if_hopeless(scene: Scene, error: ModelError) -> None:
     )
     if out_of_laps or (one_account and isinstance(error, AccountError)):
         raise error
+
+
+def _abridged(message: Turn) -> Turn:
+    """Without its frame. Shown the first words that it is given, a small model copies the rest."""
+    return (
+        message.model_copy(update={"text": message.points[0].text}) if message.points else message
+    )
 
 
 @dataclass
@@ -116,6 +123,9 @@ class Writer:
             raise ModelError(f"{request.model}: the reply was empty.")
 
         turn = self._blank.model_copy(update={"text": draft.text, "flags": []})
+        if self._small:
+            gist = split_sentences(next(filter(None, reversed(draft.own))))[-1]
+            turn.points = [Point(id=f"{n}a", text=gist[:1].upper() + gist[1:])]
         fault = None
         if self._evidence:
             checked = check_citations(draft.text, self._evidence, known=self._scene.room.topic)
@@ -158,7 +168,10 @@ class Writer:
         scene, step, persona = self._scene, self._step, self._persona
         system = step.render("chat/system", **values)
         room = step.room(persona.model, scene.plan.tokens + _FRAME_TOKENS) - estimate_tokens(system)
-        shown = list(self._messages)
+        shown = [
+            _abridged(message) if self._small and message != self._answered else message
+            for message in self._messages
+        ]
         while (
             shown and estimate_tokens(step.render("chat/message", **values, messages=shown)) > room
         ):
