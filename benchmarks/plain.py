@@ -10,7 +10,7 @@ LIMITS = {"opening": 200, "rebuttal": 200, "closing": 160}
 SUMMARIZE_EVERY = 4
 
 
-def plain_debate(url, model, motion, library=None, rounds=2, team_size=2, seed=1):
+def plain_debate(url, model, motion, library=None, rounds=2, team_size=2, seed=1, on_call=None):
     """Yields each speech as a dict, as soon as it is spoken."""
     client = ollama.Client(url, trust_env=False)
     motion = spell_out(motion)
@@ -19,7 +19,10 @@ def plain_debate(url, model, motion, library=None, rounds=2, team_size=2, seed=1
         messages = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
         options = {"num_ctx": 4096, "num_predict": limit, "temperature": 0.7, "seed": seed + number}
         chunks = client.chat(model, messages, options=options, stream=True)
-        return "".join(chunk.message.content or "" for chunk in chunks).strip()
+        reply = "".join(chunk.message.content or "" for chunk in chunks).strip()
+        if on_call:
+            on_call([("system", system), ("user", prompt)], reply)
+        return reply
 
     order = [
         (stage, side, name)

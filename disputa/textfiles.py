@@ -124,13 +124,16 @@ def read_text(path: Path) -> str:
 
 def write_text(path: Path, text: str) -> None:
     """Replace `path` in one step."""
-    with _staged(path, text) as temporary:
+    with _staged(path, text, uuid.uuid4().hex) as temporary:
         temporary.replace(path)
 
 
-def write_new(path: Path, text: str) -> Path:
-    """Write in one step, never over another file. Returns `path`, or a free name like it."""
-    with _staged(path, text) as temporary:
+def write_new(path: Path, text: str, writer: str) -> Path:
+    """Write in one step, never over another file. Returns `path`, or a free name like it.
+
+    What a killed `writer` left behind is cleared away by its next write.
+    """
+    with _staged(path, text, writer) as temporary:
         others = (path.with_suffix(f".{number}{path.suffix}") for number in itertools.count(2))
         return next(each for each in itertools.chain([path], others) if _claim(temporary, each))
 
@@ -149,10 +152,11 @@ def _claim(temporary: Path, path: Path) -> bool:
 
 
 @contextmanager
-def _staged(path: Path, text: str) -> Iterator[Path]:
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+def _staged(path: Path, text: str, writer: str) -> Iterator[Path]:
+    temporary = path.with_name(f".{writer}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        temporary.unlink(missing_ok=True)
         with temporary.open("x", encoding="utf-8", newline="") as file:
             file.write(text)
             file.flush()

@@ -332,7 +332,11 @@ def journaled(path):
 
 def test_no_file_is_overwritten(server):
     Path("a.md").write_text("theirs")
-    assert write_new(Path("a.md"), "ours") == write_new(Path("a.md"), "ours") == Path("a.2.md")
+    assert (
+        write_new(Path("a.md"), "ours", "w")
+        == write_new(Path("a.md"), "ours", "w")
+        == Path("a.2.md")
+    )
     assert Path("a.md").read_text() == "theirs"
     assert len({refine("a", rounds=1, seed=1).documents[0].id for _ in range(2)}) == 2
 

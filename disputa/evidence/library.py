@@ -33,6 +33,7 @@ Result = TypeVar("Result")
 
 # Raise this when reading, chunking or storage changes, so that old indexes are not reused.
 _FORMAT = 1
+_MOST_REMEMBERED = 4000
 
 
 class Library:
@@ -55,6 +56,7 @@ class Library:
         self.path = Path(os.path.normpath(chosen.absolute()))
         self._password = password or os.environ.get("DISPUTA_PDF_PASSWORD")
         self._logged: set[str] = set()
+        self._embedded: dict[str, np.ndarray] = {}
         if not os.path.exists(self.path):  # noqa: PTH110 - this form never raises
             raise UsageError(f"There is no folder or file at {self.path}. Check the path.")
 
@@ -119,7 +121,13 @@ class Library:
 
     def embed(self, texts: list[str]) -> np.ndarray:
         """A row of length 1 for each text, embedded as passages are."""
-        return self._embedder.documents(texts, ignore)
+        # A debate weighs the same sentences for speech after speech.
+        known = self._embedded
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            fresh = dict(zip(new, self._embedder.documents(new, ignore), strict=True))
+            known = known | fresh
+            self._embedded = known if len(known) <= _MOST_REMEMBERED else fresh
+        return np.array([known[text] for text in texts], dtype=np.float32)
 
     @cached_property
     def _embedder(self) -> Embedder:

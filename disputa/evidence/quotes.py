@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from disputa.domain.sentences import sentence_spans
 from disputa.evidence.figures import figures
@@ -33,6 +34,7 @@ _CLAUSE_BREAK = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def find_quote(quote: str, passage: str, *, negated: bool = False) -> Span | None:
     """Where the quote stands in the passage.
 
@@ -145,6 +147,7 @@ def _mend_line_ends(text: str) -> str:
     return re.sub(r"(?<=\w)(?:[-‐][ \r]*\n\s*|\u00ad\s*)", "", text)
 
 
+@lru_cache(maxsize=64)
 def _fold(text: str) -> tuple[str, list[int]]:
     """The text with its typography evened out, and each character's place in the original."""
     folded: list[str] = []

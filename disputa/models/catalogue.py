@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
-from functools import cache
 from typing import Any
 
 import httpx
@@ -12,8 +11,8 @@ from disputa.domain.errors import AccountError, ModelError, UsageError
 from disputa.domain.secrets import redact
 from disputa.domain.validation import suggestion
 from disputa.models.endpoints import Endpoint
+from disputa.models.http import http_client
 from disputa.models.names import ModelName
-from disputa.models.ollama.address import is_loopback
 
 _TRIES = 3
 
@@ -78,17 +77,12 @@ def _get(where: Endpoint, path: str) -> dict[str, Any]:
     return body if response.is_success and isinstance(body, dict) else {}
 
 
-@cache
-def _http(through_proxy: bool) -> httpx.Client:
-    return httpx.Client(timeout=20, trust_env=through_proxy)
-
-
 def _send(where: Endpoint, method: str, path: str, body: object = None) -> httpx.Response:
     headers = {"Authorization": f"Bearer {where.api_key}"}
     for attempt in range(_TRIES):
         time.sleep(0.25 * attempt)
         try:
-            response = _http(not is_loopback(where.base_url)).request(
+            response = http_client(where.base_url).request(
                 method, f"{where.base_url}/{path}", json=body, headers=headers
             )
         except httpx.HTTPError:

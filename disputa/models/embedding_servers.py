@@ -12,8 +12,8 @@ from disputa.domain.events import Emit, Notice
 from disputa.domain.settings import Settings
 from disputa.models.embeddings import Embedder
 from disputa.models.endpoints import NO_KEY, endpoint
+from disputa.models.http import http_client
 from disputa.models.names import ModelName
-from disputa.models.ollama.address import is_loopback
 
 _BATCH = 64
 _LONGEST_WAIT = 60
@@ -54,24 +54,17 @@ class _ServerEmbedder(Embedder):
         url, fields = self._target(emit)
         # Servers refuse an empty string.
         texts = [text or " " for text in texts]
-        with httpx.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
-            timeout=httpx.Timeout(self._settings.models.first_token_timeout, connect=10),
-            trust_env=not is_loopback(url),
-        ) as client:
-            batches = [
-                self._insist(client, url, {**fields, "input": texts[at : at + _BATCH]}, emit)
-                for at in range(0, len(texts), _BATCH)
-            ]
+        batches = [
+            self._insist(url, {**fields, "input": texts[at : at + _BATCH]}, emit)
+            for at in range(0, len(texts), _BATCH)
+        ]
         return np.concatenate(batches)
 
-    def _insist(
-        self, client: httpx.Client, url: str, body: dict[str, Any], emit: Emit
-    ) -> np.ndarray:
+    def _insist(self, url: str, body: dict[str, Any], emit: Emit) -> np.ndarray:
         models, failures = self._settings.models, 0
         while True:
             try:
-                return self._ask(client, url, body)
+                return self._ask(url, body)
             except _Passing as failure:
                 if failures == models.retries:
                     advice = "Check the server and try again; finished work is kept."
@@ -80,9 +73,14 @@ class _ServerEmbedder(Embedder):
                 time.sleep(min(max(failure.wait, models.retry_wait * 2**failures), _LONGEST_WAIT))
                 failures += 1
 
-    def _ask(self, client: httpx.Client, url: str, body: dict[str, Any]) -> np.ndarray:
+    def _ask(self, url: str, body: dict[str, Any]) -> np.ndarray:
         try:
-            response = client.post(url, json=body)
+            response = http_client(url).post(
+                url,
+                json=body,
+                headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
+                timeout=httpx.Timeout(self._settings.models.first_token_timeout, connect=10),
+            )
         except (httpx.HTTPError, UnicodeError) as error:
             raise _Passing(
                 f"no answer from {httpx.URL(url).host} ({type(error).__name__})"

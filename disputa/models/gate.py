@@ -1,6 +1,7 @@
 """How many calls a server gets at once, across every run in this process."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from disputa.domain.errors import Stopped
 _STOP_CHECK_SECONDS = 0.1
 # Calls for one model that may jump the queue before another model must get its turn.
 _LONGEST_STREAK = 64
+# A finished call is often followed by another for its model. Waiting costs less than a load.
+_LINGER_SECONDS = 0.3
 
 
 class Gate:
@@ -24,6 +27,7 @@ class Gate:
         self._waiting: Counter[str] = Counter()
         self._inside = 0
         self._streak = 0
+        self._lingers_until = 0.0
         self.group = ""
 
     @contextmanager
@@ -45,6 +49,8 @@ class Gate:
         finally:
             with self._changed:
                 self._inside -= 1
+                contested = self._waiting.total() > 0
+                self._lingers_until = time.monotonic() + _LINGER_SECONDS * contested
                 self._changed.notify_all()
 
     def _open(self, group: str) -> bool:
@@ -52,7 +58,8 @@ class Gate:
         overdue = others_wait and self._streak >= _LONGEST_STREAK
         if group == self.group:
             return self._inside < self._limit and not overdue
-        return self._inside == 0 and (overdue or not self._waiting[self.group])
+        over = not self._waiting[self.group] and time.monotonic() >= self._lingers_until
+        return self._inside == 0 and (overdue or over)
 
 
 _GATES: dict[tuple[str, int], Gate] = {}

@@ -30,8 +30,8 @@ def base_name(name: str) -> str:
 class DocumentFiles:
     """Writes each version and critique once. A file that the user then changes stays theirs."""
 
-    def __init__(self, folder: Path, name: str, known: Iterable[Document]) -> None:
-        self._folder, self._base = folder, base_name(name)
+    def __init__(self, folder: Path, name: str, run_id: str, known: Iterable[Document]) -> None:
+        self._folder, self._base, self._run_id = folder, base_name(name), run_id
         self._written = {
             wanted: item.file
             for document in known
@@ -44,7 +44,7 @@ class DocumentFiles:
         for wanted, item in self._names(document):
             if wanted not in self._written:
                 text = _version_text(item) if isinstance(item, Version) else _critique_text(item)
-                self._written[wanted] = str(write_new(self._folder / wanted, text))
+                self._written[wanted] = str(write_new(self._folder / wanted, text, self._run_id))
             item.file = self._written[wanted]
 
     def _names(self, document: Document) -> Iterable[tuple[str, Version | Critique]]:

@@ -53,7 +53,7 @@ class Recorder:
     def _keep(self, document: Document) -> None:
         if self._files is None:
             self._files = DocumentFiles(
-                self._folder, self._result["settings"]["name"], self._documents.values()
+                self._folder, self._result["settings"]["name"], self._id, self._documents.values()
             )
         self._files.publish(document)
         self._documents[document.id] = document

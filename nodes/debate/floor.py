@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from pydantic import BaseModel
@@ -70,6 +70,13 @@ class Floor:
         for turn in reversed(self.state["turns"]):
             if turn["side"] and side in (None, turn["side"]):
                 yield Turn.model_validate(turn)
+
+    @property
+    def since_summary(self) -> int:
+        """How many speeches the summary does not cover."""
+        summarized = self.state["summarized"]
+        fresh = takewhile(lambda turn: turn["n"] > summarized, reversed(self.state["turns"]))
+        return sum(bool(turn["side"]) for turn in fresh)
 
     @property
     def question(self) -> str | None:

@@ -7,6 +7,7 @@ whatever belongs to one speaker comes last.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from disputa.domain.motions import is_english
 from disputa.domain.transcript import Side, Turn, opposite
@@ -26,6 +27,7 @@ def rules(floor: Floor, step: Step) -> str:
 class Record:
     floor: Floor
     step: Step
+    citing: bool = False
     example: str = ""
     summary: str = ""
     open_points: Sequence[OpenPoint] = ()
@@ -35,6 +37,7 @@ class Record:
         record = self.step.render(
             "debate/record",
             motion=self.floor.plan.question,
+            citing=self.citing,
             example=self.example,
             summary=self.summary,
             open_points=self.open_points,
@@ -85,22 +88,20 @@ def record_for(
 
     motion = floor.plan.question
     shown = floor.plan.examples and is_english(motion)
-    waiting = floor.open_points(until=summarized)
+    # The points of the speeches on show need no second mention, and a frame names its own.
+    waiting = [] if abridged else floor.open_points(until=summarized)
+    unseen = (point for point in waiting if point.id[:-1] != str(summarized))
     return Record(
         floor,
         step,
+        citing=floor.plan.rag and not abridged,
         example=step.render(f"examples/{kind}", motion=motion) if shown else "",
         summary=floor.state["summary"],
-        # The points of the speeches on show need no second mention.
-        open_points=[point for point in waiting if point.id[:-1] != str(summarized)][
-            :_OPEN_POINTS_KEPT
-        ],
+        open_points=list(islice(unseen, _OPEN_POINTS_KEPT)),
         speeches=[_abridged(speech) if abridged else speech for speech in speeches[::-1]],
     )
 
 
 def _abridged(speech: Turn) -> Turn:
-    """Its points and its evidence."""
-    quotes = [f"“{citation.quote}”" for citation in speech.citations if citation.quote]
-    gist = " ".join([*(point.text for point in speech.points), *quotes[:1]])
+    gist = " ".join(point.text for point in speech.points)
     return speech.model_copy(update={"text": gist}) if speech.points else speech

@@ -1,5 +1,6 @@
 """Brief the next speaker: the point to answer, a subject, and evidence."""
 
+from collections import Counter
 from itertools import islice
 
 from disputa.domain.plan import Seat
@@ -14,6 +15,7 @@ from disputa.nodes.step import Step, Update, node
 
 _QUOTES_REMEMBERED = 40
 _QUERY_SPEECH_LENGTH = 240
+_MOST_AHEAD = 4
 
 
 @node
@@ -23,12 +25,13 @@ def retrieve(state: DebateState, step: Step) -> Update:
     side = floor.slot.side
     assert side
     target, reason = _target(floor, side), _reason(floor, side)
+    used = _quoted(floor)
     briefs = [
         Brief(
             speaker=seat.name,
             target=target,
             reason=seat.focus or reason,
-            evidence=_search(floor, step, seat, target, seat.focus or reason),
+            evidence=_search(floor, step, seat, seat.focus or reason, used, target),
         )
         for seat in _candidates(floor, side)
     ]
@@ -37,11 +40,37 @@ def retrieve(state: DebateState, step: Step) -> Update:
     if not best.evidence or not is_guided(floor.plan, seat.model, step):
         return {"brief": best.model_dump()}
 
-    scales = Scales(floor, step, seat)
+    scales = Scales(floor, step, seat.model)
     with step.busy(f"{seat.name} weighs the evidence"):
-        chosen = scales.choose(best.evidence, step.services.settings.knowledge.passages + 2)
+        chosen = None
+        if scales.leanings and not _follows_a_summary(floor):
+            ahead = _search(floor, step, seat, best.reason, used, answering=False)
+            chosen = scales.choose(side, best.evidence + ahead, weigh=False)
+        if chosen is None:
+            chosen = scales.choose(side, best.evidence)
+            _weigh_ahead(floor, step, scales, [*used, chosen.sentence] if chosen else used)
     best.evidence = [chosen.model_copy(update={"label": 1})] if chosen else []
     return {"brief": best.model_dump(), "leanings": scales.leanings}
+
+
+def _follows_a_summary(floor: Floor) -> bool:
+    """The server's cache is then lost anyway, so that weighing costs no second reading."""
+    return floor.since_summary == 0
+
+
+def _weigh_ahead(floor: Floor, step: Step, scales: Scales, used: list[str]) -> None:
+    """Each weighing empties the server's cache, so those up to the next summary come together."""
+    coming = (slot for slot in islice(floor.schedule, floor.position, None) if slot.side)
+    count = min(floor.plan.summarize_every - floor.since_summary, _MOST_AHEAD)
+    earlier: Counter[Side] = Counter()
+    for number, slot in enumerate(islice(coming, max(count, 0))):
+        seat = floor.plan.seat(slot.seats[slot.place])
+        reason = seat.focus or _reason(floor, seat.side, earlier[seat.side])
+        earlier[seat.side] += 1
+        if number and seat.model == scales.model and slot.action != "ask":
+            found = _search(floor, step, seat, reason, used, answering=False)
+            if chosen := scales.choose(seat.side, found):
+                used = [*used, chosen.sentence]
 
 
 def _candidates(floor: Floor, side: Side) -> list[Seat]:
@@ -68,20 +97,37 @@ def _target(floor: Floor, side: Side) -> OpenPoint | None:
     return min(waiting, key=lambda point: point.id[-1], default=latest)
 
 
-def _reason(floor: Floor, side: Side) -> str | None:
+def _reason(floor: Floor, side: Side, later: int = 0) -> str | None:
+    """The subject of this side's next speech, or of one that many `later`."""
     reasons = floor.state["reasons"].get(side)
     if not reasons:
         return None
-    return reasons[sum(turn["side"] == side for turn in floor.state["turns"]) % len(reasons)]
+    spoken = sum(turn["side"] == side for turn in floor.state["turns"])
+    return reasons[(spoken + later) % len(reasons)]
+
+
+def _quoted(floor: Floor) -> list[str]:
+    speeches = islice(floor.latest(), _QUOTES_REMEMBERED)
+    return [
+        citation.quote for speech in speeches for citation in speech.citations if citation.quote
+    ]
 
 
 def _search(
-    floor: Floor, step: Step, seat: Seat, target: OpenPoint | None, reason: str | None
+    floor: Floor,
+    step: Step,
+    seat: Seat,
+    reason: str | None,
+    used: list[str],
+    target: OpenPoint | None = None,
+    *,
+    answering: bool = True,
 ) -> list[Evidence]:
-    if seat.library is None or floor.slot.action == "ask":
+    """Unless `answering`, by the reason alone, which is known before the other side has spoken."""
+    if seat.library is None or (answering and floor.slot.action == "ask"):
         return []
     reasons = floor.state["reasons"]
-    opposing = next(floor.latest(opposite(seat.side)), None)
+    opposing = next(floor.latest(opposite(seat.side)), None) if answering else None
     values = {
         "motion": floor.plan.question,
         "side": seat.side,
@@ -96,12 +142,7 @@ def _search(
         theme=floor.plan.question,
         ours=reasons.get(seat.side, []),
         theirs=reasons.get(opposite(seat.side), []),
-        used=[
-            citation.quote
-            for speech in islice(floor.latest(), _QUOTES_REMEMBERED)
-            for citation in speech.citations
-            if citation.quote
-        ],
+        used=used,
     )
     library = step.services.library(seat.library, step.emit)
     count = step.services.settings.knowledge.passages

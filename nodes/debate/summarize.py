@@ -1,7 +1,5 @@
 """Condense the debate, so that prompts stay bounded."""
 
-from itertools import islice, takewhile
-
 from disputa.domain.sentences import whole_sentences
 from disputa.domain.states import DebateState
 from disputa.models.calls import Request
@@ -12,12 +10,10 @@ from disputa.nodes.step import Step, Update, node
 
 
 def summary_is_due(floor: Floor) -> bool:
-    every = floor.plan.summarize_every
-    fresh = takewhile(lambda speech: speech.n > floor.state["summarized"], floor.latest())
     upcoming = floor.upcoming
     if upcoming is None or upcoming.action == "answer":
         return False
-    return len(list(islice(fresh, every))) == every
+    return floor.since_summary >= floor.plan.summarize_every
 
 
 @node

@@ -8,8 +8,7 @@ import hashlib
 import math
 
 from disputa.domain.motions import target_of
-from disputa.domain.plan import Seat
-from disputa.domain.transcript import Evidence
+from disputa.domain.transcript import Evidence, Side
 from disputa.models.calls import Request
 from disputa.nodes.debate.floor import Floor
 from disputa.nodes.debate.record import rules
@@ -22,9 +21,8 @@ _REMEMBERED = 64
 
 
 class Scales:
-    def __init__(self, floor: Floor, step: Step, seat: Seat) -> None:
-        self._floor, self._step, self._seat = floor, step, seat
-        self._sign = 1 if seat.side == "affirmative" else -1
+    def __init__(self, floor: Floor, step: Step, model: str) -> None:
+        self._floor, self._step, self.model = floor, step, model
         self._leanings = dict(floor.state["leanings"])
 
     @property
@@ -32,8 +30,13 @@ class Scales:
         """How far each weighed sentence leans toward the motion, for both sides to use."""
         return dict(list(self._leanings.items())[-_REMEMBERED:])
 
-    def choose(self, ranked: list[Evidence], weighings: int) -> Evidence | None:
-        """The most relevant sentence that clearly helps; else the best that helps at all."""
+    def choose(self, side: Side, ranked: list[Evidence], *, weigh: bool = True) -> Evidence | None:
+        """The most relevant sentence that clearly helps; else the best that helps at all.
+
+        Without `weigh`, only from those that were weighed before.
+        """
+        sign = 1 if side == "affirmative" else -1
+        weighings = self._step.services.settings.knowledge.passages + 2 if weigh else 0
         helps: list[tuple[float, Evidence]] = []
         for item in ranked:
             key = hashlib.sha256(item.sentence.encode()).hexdigest()[:8]
@@ -44,14 +47,14 @@ class Scales:
                 if (leaning := self._weigh(item, key)) is None:
                     return ranked[0]
                 self._leanings[key] = leaning
-            helps.append((self._sign * self._leanings[key], item))
+            helps.append((sign * self._leanings[key], item))
             if helps[-1][0] >= _CLEARLY_HELPS:
                 break
         amount, best = max(helps, key=lambda pair: pair[0], default=(0, None))
         return best if amount > 0 else None
 
     def _weigh(self, item: Evidence, key: str) -> float | None:
-        floor, step, seat = self._floor, self._step, self._seat
+        floor, step = self._floor, self._step
         motion = floor.plan.question
         # The model can tell good news from bad, but not that bad news speaks for a ban.
         banned = target_of(motion)
@@ -59,14 +62,14 @@ class Scales:
         odds = step.ask(
             Request(
                 label=f"leaning of {key} at turn {floor.next_n}",
-                model=seat.model,
+                model=self.model,
                 system="" if banned else rules(floor, step),
                 # Without the debate so far, which costs the cache but sways the answer.
                 prompt=task,
                 lead=step.render("debate/weigh_lead", motion=motion),
                 max_tokens=1,
                 probabilities=True,
-                trace={"speaker": seat.name, "stage": "research"},
+                trace={"speaker": "Researcher", "stage": "research"},
             )
         ).probabilities
         if not odds:

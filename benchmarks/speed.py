@@ -1,0 +1,105 @@
+"""The default debate on real Ollama, beside the plain loop and beside debatebench.
+
+    python -m benchmarks.speed documents DOCUMENTS
+    python -m benchmarks.speed words PATH_TO_DEBATEBENCHS_DEBATE_COMMAND
+
+The model is DISPUTA_MODEL. It is loaded, and the documents are indexed, before any clock starts.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+import ollama
+
+import disputa
+from benchmarks.cache import OneSlot
+from benchmarks.plain import plain_debate
+from disputa.config import load_settings
+from disputa.domain.debate import EXAMPLE_MOTION
+from disputa.domain.events import TurnEnded
+from disputa.models.door import Models
+from disputa.models.names import parse_model_name
+from disputa.models.ollama.server import connect
+
+
+def warm_server():
+    settings = load_settings()
+    server = connect(settings)
+    tag = server.ensure(parse_model_name(settings.model)).tag
+    ollama.Client(server.url, trust_env=False).chat(tag, [], options={"num_ctx": 4096})
+    return server.url, tag
+
+
+def report(name, seconds, texts, slot=None):
+    words = sum(len(text.split()) for text in texts)
+    read = f", {slot.read / len(texts):.0f} characters read anew a speech" if slot else ""
+    print(f"{name}: {len(texts)} speeches, {words} words in {seconds:.0f} s{read}", flush=True)
+    return seconds, words
+
+
+def ours(**options):
+    slot, ask, ends = OneSlot(), Models.ask, []
+
+    def metered(models, request, *rest):
+        reply = ask(models, request, *rest)
+        if request.trace.get("stage") != "judging":
+            parts = (request.system, request.prompt, request.lead)
+            slot.see(zip(("system", "user", "assistant"), parts, strict=True), reply.text)
+        return reply
+
+    def clock(event):
+        if isinstance(event, TurnEnded) and event.turn.side:
+            ends.append(time.perf_counter() - started)
+            print(f"  {ends[-1]:4.0f} s {event.turn.side}: {event.turn.text}", flush=True)
+
+    started = time.perf_counter()
+    with patch.object(Models, "ask", metered):
+        run = disputa.debate(EXAMPLE_MOTION, seed=1, on_event=clock, **options)
+    if run.verdict:
+        print(f"the judge: {time.perf_counter() - started - ends[-1]:.0f} s")
+    return report("Disputa", ends[-1], [speech.text for speech in run.speeches], slot)
+
+
+def documents(folder):
+    url, tag = warm_server()
+    library = disputa.Library(folder)
+    library.search("warm up")
+    seconds, words = ours(knowledge=folder)
+    slot, started = OneSlot(), time.perf_counter()
+    speeches = list(plain_debate(url, tag, EXAMPLE_MOTION, library, on_call=slot.see))
+    took = time.perf_counter() - started
+    _, plain_words = report("plain loop", took, [speech["text"] for speech in speeches], slot)
+    by_word = took / plain_words / (seconds / words)
+    print(f"{took / seconds:.2f} times as fast; for each word, {by_word:.2f} times")
+
+
+def words(debate_command):
+    """debatebench seats one speaker a side, so both hold an opening, two rebuttals and a close."""
+    url, tag = warm_server()
+    seconds, spoken = ours(rag=False, judge=False, team_size=1)
+    with tempfile.TemporaryDirectory() as folder:
+        teams = []
+        for side in ("pro", "con"):
+            team = {"id": side, "name": side, "voice": "plain", "stance": side, "values": ["truth"]}
+            Path(folder, f"{side}.yaml").write_text(json.dumps(team))
+            seat = {"side": side, "model": tag, "base_url": f"{url}/v1", "budget": 200}
+            teams.append(seat | {"team": f"{side}.yaml"})
+        phases = ["opening", "rebuttal", "rebuttal", "conclusion"]
+        plan = {"topic": EXAMPLE_MOTION, "format": {"phases": phases}, "teams": teams, "seed": 1}
+        Path(folder, "run.yaml").write_text(json.dumps(plan | {"output": "out.json"}))
+        started = time.perf_counter()
+        subprocess.run([debate_command, "run.yaml"], cwd=folder, check=True)
+        took = time.perf_counter() - started
+        turns = json.loads(Path(folder, "out.json").read_text())["turns"]
+    _, theirs = report("debatebench", took, [turn["text"] for turn in turns])
+    mine, other = seconds / spoken, took / theirs
+    print(f"seconds a word: {mine:.3f} beside {other:.3f}, ratio {mine / other:.2f}")
+
+
+if __name__ == "__main__":
+    {"documents": documents, "words": words}[sys.argv[1]](*sys.argv[2:])
