@@ -8,28 +8,52 @@ from typing import TYPE_CHECKING
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from disputa.api import Run, achat, adebate, arefine, chat, debate, fork, load, refine, resume
+    from disputa.api.experiments import Comparison, Tournament, compare, tournament
+    from disputa.api.notebook import table, watch
+    from disputa.api.runs import (
+        Run,
+        achat,
+        adebate,
+        arefine,
+        chat,
+        debate,
+        fork,
+        list_runs,
+        load,
+        refine,
+        resume,
+    )
     from disputa.domain.errors import DisputaError, ModelError, UsageError
     from disputa.evidence.library import Library
 
 __all__ = [
+    "Comparison",
     "DisputaError",
     "Library",
     "ModelError",
     "Run",
+    "Tournament",
     "UsageError",
     "achat",
     "adebate",
     "arefine",
     "chat",
+    "compare",
     "debate",
     "fork",
+    "list_runs",
     "load",
     "refine",
     "resume",
+    "table",
+    "tournament",
+    "watch",
 ]
-_HOMES = {"Library": "evidence.library"} | {
-    name: "domain.errors" for name in __all__ if name.endswith("Error")
+_HOMES = {
+    "Library": "evidence.library",
+    **dict.fromkeys(("DisputaError", "ModelError", "UsageError"), "domain.errors"),
+    **dict.fromkeys(("Comparison", "Tournament", "compare", "tournament"), "api.experiments"),
+    **dict.fromkeys(("table", "watch"), "api.notebook"),
 }
 
 
@@ -37,7 +61,7 @@ def __getattr__(name: str) -> object:
     """Names load on first use, so that the command line starts without LangGraph."""
     if name not in __all__:
         raise AttributeError(f"module 'disputa' has no attribute '{name}'")
-    return getattr(import_module(f"disputa.{_HOMES.get(name, 'api')}"), name)
+    return getattr(import_module(f"disputa.{_HOMES.get(name, 'api.runs')}"), name)
 
 
 def __dir__() -> list[str]:

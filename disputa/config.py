@@ -20,6 +20,7 @@ VARIABLES = {
     "DISPUTA_CACHE": "cache",
     "DISPUTA_MODEL": "model",
     "DISPUTA_EMBEDDING_MODEL": "knowledge.embedding_model",
+    "DISPUTA_CHROMA_URL": "knowledge.chroma_url",
     "DISPUTA_DOWNLOADS": "downloads",
 }
 
@@ -52,6 +53,8 @@ def override(settings: Settings, values: Mapping[str, object]) -> Settings:
             table = data
             for part in tables:
                 table = table.setdefault(part, {})
+                if not isinstance(table, dict):
+                    raise UsageError(f"There is no setting {key}: {part} is not a table.")
             table[name] = value
     return _anchor(validate(Settings, data), Path.cwd())
 

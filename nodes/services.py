@@ -1,5 +1,6 @@
 """What the operator lends a graph: settings, models, documents and prompts."""
 
+import re
 import threading
 from collections.abc import Iterable
 from functools import cache
@@ -15,6 +16,7 @@ from disputa.domain.events import Emit
 from disputa.domain.settings import Settings
 from disputa.domain.validation import suggestion
 from disputa.evidence.library import Library, example_path
+from disputa.evidence.sharing import SharedLibrary
 from disputa.models.calls import Journal
 from disputa.models.door import Models
 from disputa.models.endpoints import endpoint
@@ -39,7 +41,7 @@ class Services:
         self.served = served
         self.stop = stop or threading.Event()
         self.controls = controls or Controls()
-        self.models = Models(settings, self.stop, journal)
+        self.models = Models(settings, self.stop, journal, self._vet)
         self.prompts = Prompts(settings.prompts)
         self._libraries: dict[str, Library] = {}
 
@@ -52,12 +54,22 @@ class Services:
         """Names and keys first, so that a typo is reported before any long download."""
         names = {model: parse_model_name(model, self.settings.models.servers) for model in models}
         for model, name in names.items():
-            if name.provider == "path" and self.served and not self.is_operators(model):
-                raise UsageError("A served graph takes models by name, not by path.")
+            self._vet(model)
             if not name.on_ollama:
                 endpoint(name, self.settings)
         for model in sorted(names, key=lambda model: names[model].on_ollama):
             self.models.open(model, emit)
+
+    def _vet(self, model: str) -> None:
+        """At every opening, since a caller can also write a model's name into the state."""
+        if not self.served or self.is_operators(model):
+            return
+        name = parse_model_name(model, self.settings.models.servers)
+        if name.provider == "path":
+            raise UsageError("A served graph takes models by name, not by path.")
+        # Ollama reads HOST/NAMESPACE/MODEL as an order to pull from that host.
+        if name.provider == "ollama" and re.search(r"[.:].*/|/.*/", name.name):
+            raise UsageError("A served graph pulls from no other registry than Ollama's own.")
 
     def is_operators(self, value: str) -> bool:
         """Whether the operator's own settings hold this very text."""
@@ -67,6 +79,8 @@ class Services:
         """A library by the name that a caller may use for it. It may not be indexed yet."""
         paths: dict[str, Path | None] = {DEFAULT_LIBRARY: None, EXAMPLE_LIBRARY: example_path()}
         paths |= self.settings.knowledge.libraries
+        if name not in paths and self.settings.knowledge.chroma_url:
+            return SharedLibrary(name, self.settings)
         if name not in paths:
             raise UsageError(f"There is no library '{name}'. {suggestion(name, paths)}")
         return Library(paths[name], settings=self.settings)
@@ -82,12 +96,6 @@ class Services:
                 )
             self._libraries[name] = library
         return self._libraries[name]
-
-    def has_documents(self) -> bool:
-        """Whether the operator named documents, or keeps some in `knowledge/`."""
-        if self.settings.knowledge.path:
-            return True
-        return Path("knowledge").is_dir() and bool(self.find_library(DEFAULT_LIBRARY).documents())
 
 
 def services_of(config: RunnableConfig) -> Services:

@@ -69,7 +69,7 @@ class Step:
         self, work: Callable[[Item], Result], items: Iterable[Item], model: str
     ) -> list[Result]:
         """Independent calls to `model`: together if hosted, in order if a cache is at stake."""
-        if self.model(model).server == "ollama":
+        if self.model(model).on_ollama:
             return [work(item) for item in items]
         with ThreadPoolExecutor(self.services.settings.models.concurrency) as pool:
             running = [pool.submit(contextvars.copy_context().run, work, item) for item in items]

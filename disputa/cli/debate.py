@@ -15,6 +15,7 @@ _OPTIONS = (
     click.option(
         "--knowledge", type=click.Path(), metavar="PATH", help="Your documents: a folder or a file."
     ),
+    click.option("--library", metavar="NAME", help="Documents that the settings or a server name."),
     click.option("--no-rag", is_flag=True, help="Use no documents."),
     click.option("--rounds", type=int, metavar="N", help="Rebuttal rounds.  [default: 2]"),
     click.option("--team-size", type=int, metavar="N", help="Speakers a side.  [default: 2]"),
@@ -29,6 +30,7 @@ _OPTIONS = (
     click.option("--embedding-model", metavar="M", help="The model that indexes documents."),
     click.option("--pause", type=float, metavar="SECONDS", help="Wait between turns."),
     click.option("--seed", type=int, metavar="N", help="Make the run repeatable."),
+    click.option("--server", metavar="URL", help="Debate on an Agent Protocol server."),
     json_option,
 )
 
@@ -41,7 +43,11 @@ def debate_options(command: Command) -> Command:
 
 def debate_overrides(flags: dict[str, Any]) -> dict[str, object]:
     """The flags of `debate_options` as settings."""
+    if flags["knowledge"] and flags["server"]:
+        raise click.UsageError("A server cannot read your files. Name its own with --library.")
     for one, other in (
+        ("knowledge", "library"),
+        ("library", "no_rag"),
         ("knowledge", "no_rag"),
         ("judge_model", "no_judge"),
         ("winner", "no_judge"),
@@ -50,11 +56,13 @@ def debate_overrides(flags: dict[str, Any]) -> dict[str, object]:
             raise click.UsageError(f"Give --{one} or --{other}, not both.".replace("_", "-"))
     plain = ("rounds", "team_size", "format", "judge_model", "pause", "seed")
     wants_judge = flags["judge_model"] or flags["winner"]
+    library = "default" if flags["knowledge"] else flags["library"]
     return {f"debate.{name}": flags[name] for name in plain} | {
+        "server": flags["server"],
         "knowledge.path": flags["knowledge"],
         "knowledge.embedding_model": flags["embedding_model"],
-        "debate.library": "default" if flags["knowledge"] else None,
-        "debate.rag": False if flags["no_rag"] else True if flags["knowledge"] else None,
+        "debate.library": library,
+        "debate.rag": False if flags["no_rag"] else True if library else None,
         "debate.judge": False if flags["no_judge"] else True if wants_judge else None,
         "debate.winner": False if flags["no_judge"] else flags["winner"] or None,
     }

@@ -27,12 +27,14 @@ password_option = click.option(
 
 @click.command()
 @click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option("--publish", metavar="NAME", help="Share it, under NAME, on the Chroma server.")
 @config_option
 @embedding_model_option
 @password_option
 @json_option
 def index(
     path: Path | None,
+    publish: str | None,
     config: Path | None,
     embedding_model: str | None,
     password: str | None,
@@ -52,6 +54,11 @@ def index(
     library = _library(path, config, embedding_model, password)
     with Terminal() as terminal:
         report = library.update(terminal.emit)
+        if publish and report.passages:
+            from disputa.evidence import sharing
+
+            sharing.publish(library, publish, terminal.emit)
+            terminal.say(f"Published. Debate with: --library {publish}")
     if as_json:
         print_json(report.model_dump(mode="json"))
     elif report.passages:
@@ -99,8 +106,9 @@ def search(
     Example:
       disputa search "emergency braking" --knowledge ~/papers -k 3
     """
-    from disputa.cli.terminal import Terminal, printable
+    from disputa.cli.terminal import Terminal
     from disputa.domain.events import Notice
+    from disputa.reports.labels import printable
 
     library = _library(knowledge, config, embedding_model, password)
     with Terminal() as terminal:

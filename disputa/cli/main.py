@@ -6,7 +6,18 @@ from typing import NoReturn
 
 import click
 
-from disputa.cli import chat, debate, fork, judge, knowledge, refine, runs, serve, setup
+from disputa.cli import (
+    chat,
+    debate,
+    experiments,
+    fork,
+    judge,
+    knowledge,
+    refine,
+    runs,
+    serve,
+    setup,
+)
 from disputa.domain.errors import DisputaError, Stopped, UsageError
 from disputa.domain.secrets import redact
 
@@ -30,6 +41,8 @@ for command in (
     refine.refine,
     chat.chat,
     judge.judge,
+    experiments.tournament,
+    experiments.compare,
     knowledge.index,
     knowledge.search,
     runs.runs,
@@ -41,6 +54,7 @@ for command in (
     serve.serve,
     setup.init,
     setup.doctor,
+    setup.completion,
 ):
     disputa.add_command(command)
 

@@ -1,9 +1,10 @@
-"""`disputa init` and `disputa doctor`."""
+"""`disputa init`, `disputa doctor` and `disputa completion`."""
 
 import sys
 from pathlib import Path
 
 import click
+from click.shell_completion import shell_complete
 
 from disputa.cli.options import config_option, json_option, print_json
 from disputa.domain.errors import UsageError
@@ -52,3 +53,17 @@ def doctor(config: Path | None, as_json: bool) -> None:
         level = click.style(f"{finding.level:7}", fg=_STYLES[finding.level])
         click.echo(f"{level} {finding.subject}: {finding.text}")
     sys.exit(int(any(finding.level == "problem" for finding in findings)))
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes commands, flags and run ids.
+
+    \b
+    Examples:
+      disputa completion fish | source       # in config.fish
+      eval "$(disputa completion bash)"      # in ~/.bashrc
+    """
+    root = click.get_current_context().find_root().command
+    shell_complete(root, {}, "disputa", "_DISPUTA_COMPLETE", f"{shell}_source")

@@ -1,6 +1,5 @@
 """Drawing events in a terminal. Turns go to standard output, and all else to standard error."""
 
-import re
 import textwrap
 from typing import Self
 
@@ -22,17 +21,12 @@ from disputa.domain.events import (
     TurnStarted,
 )
 from disputa.domain.transcript import STATUS_LABELS, Turn
-from disputa.reports.labels import turn_heading
+from disputa.reports.labels import printable, turn_heading
 from disputa.reports.refinement import latest_news, ledger_lines
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PIPED_WIDTH = 200
 _SIDE_STYLES = {"affirmative": "bold cyan", "negative": "bold magenta", None: "bold green"}
 _STATUS_STYLES = {"verified": "green", "cited": "yellow", "unsupported": "bold red"}
-
-
-def printable(text: str) -> str:
-    return _CONTROLS.sub("", text)
 
 
 def make_console(*, stderr: bool = False) -> Console:

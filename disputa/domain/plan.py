@@ -72,7 +72,7 @@ def make_plan(
 ) -> Plan:
     """`default_model` is called only if some role needs it, since it may start a download."""
     _check_against_format(options, format)
-    speakers = [speaker for side in SIDES for speaker in _team(options, format, side)]
+    speakers = [speaker for side in SIDES for speaker in team_of(options, format, side)]
     speakers = _with_people(speakers, options.you)
     # With every speaker on a named model, the other roles must not pull in a new one.
     named = [speaker.model for speaker in speakers if speaker.model != HUMAN]
@@ -122,7 +122,7 @@ def _check_against_format(options: DebateOptions, format: Format) -> None:
         raise UsageError("A winner needs a judge. Leave out --winner or --no-judge.")
 
 
-def _team(options: DebateOptions, format: Format, side: Side) -> list[Speaker]:
+def team_of(options: DebateOptions, format: Format, side: Side) -> list[Speaker]:
     named = [speaker for speaker in options.speakers if speaker.side == side]
     size = options.team_size or len(named) or format.team_size
     taken = {speaker.name.casefold() for speaker in options.speakers}

@@ -10,13 +10,13 @@ from pydantic import Field, field_validator, model_validator
 from disputa.domain.seeds import Seed, derive_seed
 from disputa.domain.transcript import Evidence
 from disputa.domain.usage import Usage
-from disputa.domain.validation import Strict
+from disputa.domain.validation import Names, Strict
 
 _ID_CHARACTERS = string.ascii_lowercase + string.digits
 
 
 class RefineOptions(Strict):
-    models: list[str] = Field(
+    models: Names = Field(
         [],
         max_length=64,
         examples=[["llama3.2:3b", "qwen3:4b-instruct"]],
@@ -55,13 +55,6 @@ class RefineOptions(Strict):
     critique_tokens: int = Field(800, ge=32, description="Token limit of a critique.")
     temperature: float = Field(0.7, ge=0, le=2, description="How freely authors choose words.")
     seed: Seed = None
-
-    @field_validator("models", mode="before")
-    @classmethod
-    def _split_at_commas(cls, models: object) -> object:
-        if isinstance(models, str):
-            return [model.strip() for model in models.split(",") if model.strip()]
-        return models
 
 
 class RefineInput(RefineOptions):

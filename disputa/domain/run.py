@@ -16,6 +16,13 @@ Kind = Literal["debate", "refine", "chat"]
 Status = Literal["running", "waiting", "stopped", "failed", "done"]
 
 
+def too_new(what: object, format: int) -> str:
+    return (
+        f"{what} has format {format}, and this Disputa reads up to {FORMAT}. "
+        "Upgrade Disputa to open it."
+    )
+
+
 class RunHeading(BaseModel):
     """What a list of runs shows."""
 

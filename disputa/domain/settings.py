@@ -1,7 +1,7 @@
 """What the operator sets: paths, servers and defaults. Keys stay in the environment."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, model_validator
@@ -9,16 +9,24 @@ from pydantic import Field, model_validator
 from disputa.domain.chat import ChatOptions
 from disputa.domain.debate import DebateOptions
 from disputa.domain.refine import RefineOptions
+from disputa.domain.tournament import TournamentSettings
 from disputa.domain.validation import Strict
+
+# Without a login, since settings are stored with each run.
+Address = Annotated[str, Field(pattern=r"^https?://[^@\s]+$")]
 
 
 class Server(Strict):
     """An OpenAI-compatible server, whose models are named `SERVER/MODEL`."""
 
-    base_url: str = Field(
-        pattern=r"^https?://[^@]+$",
+    base_url: Address = Field(
         examples=["http://localhost:8080/v1"],
         description="Its address, ending in `/v1`.",
+    )
+    more_urls: list[Address] = Field(
+        [],
+        examples=[["http://gpu-2:8080/v1"]],
+        description="More servers with the same models and key, to spread calls over.",
     )
     api_key_env: str | None = Field(
         None, examples=["MY_SERVER_KEY"], description="The variable that holds its key."
@@ -40,6 +48,11 @@ class ModelSettings(Strict):
     stall_timeout: float = Field(60, gt=0, description="Seconds of silence allowed in a reply.")
     call_timeout: float = Field(1800, gt=0, description="Seconds allowed for a whole reply.")
     concurrency: int = Field(16, ge=1, description="Calls at once to each hosted provider.")
+    ollama_hosts: list[Address] = Field(
+        [],
+        examples=[["http://gpu-1:11434", "http://gpu-2:11434"]],
+        description="Ollama servers to spread calls over, in place of `OLLAMA_HOST`.",
+    )
     servers: dict[str, Server] = Field({}, description="More OpenAI-compatible servers, by name.")
 
 
@@ -53,6 +66,11 @@ class KnowledgeSettings(Strict):
         {},
         examples=[{"law": "papers/law"}],
         description="More folders, by the name that a debate or a speaker asks for.",
+    )
+    chroma_url: Address | None = Field(
+        None,
+        examples=["http://127.0.0.1:8000"],
+        description="A Chroma server whose published libraries can be asked for by name.",
     )
     embedding_model: str | None = Field(
         None,
@@ -103,6 +121,11 @@ class Settings(Strict):
         description="Where the private Ollama and its models go. Default: the user cache folder.",
     )
     downloads: bool = Field(True, description="False forbids every download.")
+    server: Address | None = Field(
+        None,
+        examples=["http://127.0.0.1:2026"],
+        description="An Agent Protocol server on which debates are held.",
+    )
     prompts: Path | None = Field(
         None, examples=["my-prompts"], description="A folder of prompt files that replace ours."
     )
@@ -111,4 +134,5 @@ class Settings(Strict):
     debate: DebateOptions = DebateOptions()
     chat: ChatOptions = ChatOptions()
     refine: RefineSettings = RefineSettings()
+    tournament: TournamentSettings = TournamentSettings()
     web: WebSettings = WebSettings()

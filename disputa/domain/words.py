@@ -1,6 +1,9 @@
 """Cheap comparisons of texts by their words."""
 
 import re
+from collections.abc import Iterable
+
+from disputa.domain.transcript import Turn
 
 # Scripts without spaces are compared by character.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]|[^\W_]+")
@@ -47,6 +50,11 @@ def repeated_share(text: str, earlier: str, given: str = "") -> float:
     """How much of `text` is in `earlier`, by three-word phrases. Those in `given` do not count."""
     own = phrases(text) - (phrases(given) if given else set())
     return len(own & phrases(earlier)) / len(own) if own else 0.0
+
+
+def repeated_turn(text: str, earlier: Iterable[Turn], given: str) -> Turn | None:
+    """The first of `earlier` that `text` nearly repeats."""
+    return next((t for t in earlier if repeated_share(text, t.text, given) >= NEAR_REPEAT), None)
 
 
 def is_courtesy(text: str, names: tuple[str, ...] = ()) -> bool:

@@ -27,13 +27,20 @@ from disputa.models.embeddings import Embedder, choose_embedder
 if TYPE_CHECKING:
     from disputa.evidence.ranking import Weights
 
-__all__ = ["IndexReport", "Library", "example_path"]
+__all__ = ["IndexReport", "Library", "example_path", "has_documents"]
 
 Result = TypeVar("Result")
 
 # Raise this when reading, chunking or storage changes, so that old indexes are not reused.
 _FORMAT = 1
 _MOST_REMEMBERED = 4000
+
+
+def has_documents(settings: Settings) -> bool:
+    """Whether the operator named documents, or keeps some in `knowledge/`."""
+    if settings.knowledge.path:
+        return True
+    return Path("knowledge").is_dir() and bool(Library(settings=settings).documents())
 
 
 class Library:
@@ -77,7 +84,7 @@ class Library:
                 self._logged.add(event.text)
             emit(event)
 
-        return self._use(lambda catalog: self._update(catalog, remembering), remembering)
+        return self.use_catalog(lambda catalog: self._update(catalog, remembering), remembering)
 
     def search(
         self,
@@ -100,19 +107,19 @@ class Library:
             indexed = not refresh and catalog.revision
             return catalog.count() if indexed else self._update(catalog, tell).passages
 
-        if not self._use(count, tell):
+        if not self.use_catalog(count, tell):
             return []
         from disputa.evidence.ranking import Weights
 
         # Outside the lock: a server may take its time.
-        vector = self._embedder.query(query, tell)
+        vector = self.embedder.query(query, tell)
 
         def find(catalog: Catalog) -> list[Passage]:
             if not catalog.revision:
                 self._update(catalog, tell)
             return self._index.search(catalog, query, vector, k, weights or Weights(), tell)
 
-        return self._use(find, tell)
+        return self.use_catalog(find, tell)
 
     def forget(self) -> None:
         """Delete the index, which holds a copy of the documents' text."""
@@ -124,22 +131,25 @@ class Library:
         # A debate weighs the same sentences for speech after speech.
         known = self._embedded
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            fresh = dict(zip(new, self._embedder.documents(new, ignore), strict=True))
+            fresh = dict(zip(new, self.embedder.documents(new, ignore), strict=True))
             known = known | fresh
             self._embedded = known if len(known) <= _MOST_REMEMBERED else fresh
         return np.array([known[text] for text in texts], dtype=np.float32)
 
     @cached_property
-    def _embedder(self) -> Embedder:
+    def embedder(self) -> Embedder:
         return choose_embedder(self.settings)
+
+    @cached_property
+    def _origin(self) -> str:
+        # A link to a single file gives its passages another source name than the file does.
+        return str(self.path.resolve() if self.path.is_dir() else self.path)
 
     @cached_property
     def _folder(self) -> Path:
         knowledge = self.settings.knowledge
-        # A link to a single file gives its passages another source name than the file does.
-        place = self.path.resolve() if self.path.is_dir() else self.path
         sizes = knowledge.chunk_size, knowledge.chunk_overlap
-        key = json.dumps([_FORMAT, str(place), self._embedder.identity, sizes])
+        key = json.dumps([_FORMAT, self._origin, self.embedder.identity, sizes])
         name = hashlib.sha256(key.encode()).hexdigest()[:20]
         return self.settings.home.resolve() / "indexes" / name
 
@@ -148,12 +158,16 @@ class Library:
         return open_index(self._folder)
 
     def _update(self, catalog: Catalog, emit: Emit) -> IndexReport:
-        indexer = Indexer(catalog, self._embedder, self.settings.knowledge, self._password, emit)
-        report = indexer.update(list_files(self.path))
+        report = self._refresh(catalog, emit)
         self._index.prepare(catalog, emit)
         return report
 
-    def _use(self, job: Callable[[Catalog], Result], emit: Emit) -> Result:
+    def _refresh(self, catalog: Catalog, emit: Emit) -> IndexReport:
+        indexer = Indexer(catalog, self.embedder, self.settings.knowledge, self._password, emit)
+        return indexer.update(list_files(self.path))
+
+    def use_catalog(self, job: Callable[[Catalog], Result], emit: Emit) -> Result:
+        """Run `job` with the index to itself, and again if that had to be rebuilt."""
         try:
             return self._index.use(job, emit)
         except Damaged as damage:

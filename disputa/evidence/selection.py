@@ -19,8 +19,9 @@ _LEANING_WEIGHT = 1.5
 _USED_PENALTY = 2.0
 _FRAGMENT_PENALTY = 0.5
 _FIGURE_BONUS = 0.08
+_ENTRIES_OF_A_BIBLIOGRAPHY = 3
 _FIGURE = re.compile(r"\d ?(%|percent|million|billion|thousand|seconds|out of)|[$€£]\d")
-_WHOLE_SENTENCE = re.compile(r"^[^a-z\d\W].*[.!?。！？][\"”’)]?$", re.DOTALL)
+_WHOLE_SENTENCE = re.compile(r"^[^a-z\d\W].*[.!。！][\"”’)]?$", re.DOTALL)
 _NEEDS_CONTEXT = re.compile(
     r"(It|This|These|That|Those|They|Such|However|Thus|Therefore|Also|But|Hence)\b"
 )
@@ -58,7 +59,7 @@ def find_evidence(library: Library, need: Need, count: int) -> list[Evidence]:
     if need.ours and need.theirs:
         ours, theirs = (library.embed(list(side)).mean(axis=0) for side in (need.ours, need.theirs))
         scores += _LEANING_WEIGHT * (vectors @ (ours - theirs))
-    scores -= np.array([_penalty(sentence, need.used) for _, sentence in candidates])
+    scores -= np.array([_penalty(*candidate, need.used) for candidate in candidates])
 
     chosen: list[Evidence] = []
     for index in np.argsort(-scores.round(4), kind="stable"):
@@ -75,8 +76,10 @@ def _quotable(passage: Passage) -> list[str]:
     return fitting or [head(" ".join(passage.text.split()), _LONGEST_SENTENCE // 3).strip()]
 
 
-def _penalty(sentence: str, used: Collection[str]) -> float:
+def _penalty(passage: Passage, sentence: str, used: Collection[str]) -> float:
     fragment = not _WHOLE_SENTENCE.match(sentence) or bool(_BIBLIOGRAPHY.search(sentence))
+    # A cited work's title reads like a sentence. Only its neighbours give it away.
+    fragment |= len(_BIBLIOGRAPHY.findall(passage.text)) >= _ENTRIES_OF_A_BIBLIOGRAPHY
     return (
         _USED_PENALTY * any(quote.rstrip(".") in sentence for quote in used)
         + _FRAGMENT_PENALTY * fragment

@@ -3,17 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
 
-# Importing Chroma reads ./.env as UTF-8, and fails on the UTF-16 that PowerShell writes.
-with patch("pydantic_settings.DotEnvSettingsSource._read_env_files", return_value={}, create=True):
-    import chromadb
-    from chromadb.config import Settings as ChromaSettings
-    from langchain_chroma import Chroma
-ChromaSettings.model_config["env_file"] = None
+from disputa.evidence.chroma import Chroma, local_client
 
 # Under Chroma's limit of 5,461, and small enough to keep memory flat.
 _BATCH = 2000
@@ -37,10 +31,7 @@ class Vectors:
     """An open Chroma does not see what other processes write: close it and open another."""
 
     def __init__(self, folder: Path) -> None:
-        # Named, or variables set for some other Chroma would send us to its server.
-        local = "chromadb.api.rust.RustBindingsAPI"
-        settings = ChromaSettings(anonymized_telemetry=False, chroma_api_impl=local)
-        self._client = chromadb.PersistentClient(folder, settings)
+        self._client = local_client(str(folder))
 
     def _store(self, embeddings: Embeddings | None = None) -> Chroma:
         return Chroma(

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from disputa.domain.sentences import whole_sentences
 from disputa.domain.usage import Usage
 
 
@@ -49,6 +50,11 @@ class Reply(BaseModel):
     """Empty where the server gives none."""
     usage: Usage = Usage()
 
+    @property
+    def finished_text(self) -> str:
+        """Without a last sentence that the limit cut short, unless it is the only one."""
+        return (self.cut and whole_sentences(self.text)) or self.text
+
 
 @dataclass
 class Piece:
@@ -75,6 +81,7 @@ class Backend(Protocol):
     """One model on one server."""
 
     server: str
+    on_ollama: bool
     context: int
     continues: bool
     """It goes on from a reply's first words."""

@@ -14,7 +14,8 @@ from disputa.models.attempt import Attempt
 from disputa.models.budget import OVERHEAD, estimate_tokens
 from disputa.models.calls import Backend, Journal, Reply, Request, Transient
 from disputa.models.gate import gate
-from disputa.models.names import parse_model_name
+from disputa.models.names import ModelName, parse_model_name
+from disputa.models.replicas import Replicas
 
 _REASONING_TOKENS = 2048
 _LONGEST_WAIT = 120
@@ -30,11 +31,14 @@ class Models:
         settings: Settings,
         stop: threading.Event | None = None,
         journal: Journal | None = None,
+        vet: Callable[[str], None] | None = None,
     ) -> None:
+        """`vet` raises for a model that may not be opened."""
+        self._vet = vet
         self._settings = settings
         self._stop = stop or threading.Event()
         self._journal = journal
-        self._backends: dict[str, Backend] = {}
+        self._replicas: dict[str, Replicas] = {}
         self._opening = threading.Lock()
 
     def default(self, emit: Emit = ignore) -> str:
@@ -47,11 +51,11 @@ class Models:
 
     def open(self, model: str, emit: Emit = ignore) -> Backend:
         """Check the model and its key, fetching it if need be."""
-        if model not in self._backends:
+        if model not in self._replicas:
             with self._opening:
-                if model not in self._backends:
-                    self._backends[model] = self._connect(model, emit)
-        return self._backends[model]
+                if model not in self._replicas:
+                    self._replicas[model] = Replicas(self._connect_all(model, emit))
+        return self._replicas[model].backends[0]
 
     def room(self, model: str, reply_tokens: int, emit: Emit = ignore) -> int:
         """Tokens left for a prompt, as `estimate_tokens` counts them."""
@@ -69,24 +73,43 @@ class Models:
             self._journal.remember(request.key, reply.model_dump_json(exclude_defaults=True))
         return reply
 
-    def _connect(self, model: str, emit: Emit) -> Backend:
-        name = parse_model_name(model, self._settings.models.servers)
+    def _connect_all(self, model: str, emit: Emit) -> list[Backend]:
+        if self._vet:
+            self._vet(model)
+        models = self._settings.models
+        name = parse_model_name(model, models.servers)
+        named = models.servers.get(name.provider)
+        urls = models.ollama_hosts if name.on_ollama else ["", *(named.more_urls if named else ())]
+        backends, failures = [], []
+        for url in urls or [""]:
+            try:
+                backends.append(self._connect(name, url, emit))
+            except ModelError as error:
+                failures.append(error)
+        if not backends:
+            raise failures[0]
+        for failure in failures:
+            emit(Notice(text=redact(f"{failure} Going on without it."), level="warning"))
+        return backends
+
+    def _connect(self, name: ModelName, url: str, emit: Emit) -> Backend:
         if name.on_ollama:
             from disputa.models.ollama_chat import OllamaChat
 
-            return OllamaChat(name, self._settings, emit)
+            return OllamaChat(name, self._settings, emit, url)
         from disputa.models.hosted_chat import HostedChat
 
-        return HostedChat(name, self._settings)
+        return HostedChat(name, self._settings, url)
 
     def _ask_until_answered(self, request: Request, emit: Emit, turn: int | None) -> Reply:
-        backend = self.open(request.model, emit)
+        self.open(request.model, emit)
         limits = self._settings.models
         spent = Usage()
         for tries in range(1, limits.retries + 2):
-            attempt = self._prepare(request, backend, tries, _preview(request, emit, turn))
             try:
-                reply = self._run(attempt, request, backend)
+                with self._replicas[request.model].lend(request.system) as backend:
+                    attempt = self._prepare(request, backend, tries, _preview(request, emit, turn))
+                    reply = self._run(attempt, request, backend)
                 return reply.model_copy(update={"usage": spent + attempt.usage})
             except Transient as transient:
                 failure = transient
@@ -117,7 +140,7 @@ class Models:
 
     def _run(self, attempt: Attempt, request: Request, backend: Backend) -> Reply:
         limits = self._settings.models
-        local = backend.server == "ollama"
+        local = backend.on_ollama
         limit = min(limits.concurrency, _OLLAMA_CONCURRENCY) if local else limits.concurrency
         try:
             with gate(backend.server, limit).admit(request.model * local, self._stop):

@@ -133,7 +133,17 @@ class OllamaEmbedder(_ServerEmbedder):
         tag = server.ensure(self._name, emit).tag
         # A private server may have died since the last search.
         server.revive()
-        return f"{server.url}/api/embed", {"model": tag}
+        return f"{server.url}/api/embed", {"model": tag, "truncate": self._cuts}
+
+    def _embed(self, texts: list[str], emit: Emit) -> np.ndarray:
+        """Ollama would cut a long text in silence, so it is first asked not to."""
+        try:
+            return super()._embed(texts, emit)
+        except ModelError as error:
+            if self._cuts or "context length" not in str(error):
+                raise
+        self._cuts = True
+        return super()._embed(texts, emit)
 
     def _rows(self, reply: Any) -> Any:
         return reply["embeddings"]

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from disputa.domain.errors import ModelError
-from disputa.domain.events import Emit, Progress
+from disputa.domain.events import Emit, Notice, Progress
 from disputa.domain.settings import Settings
 from disputa.models.names import parse_model_name
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 _MAX_TOKENS = 256
+_LONGEST_USUAL = 1000
 _loading = threading.Lock()
 
 
@@ -27,11 +28,23 @@ class Embedder(ABC):
     prefixes = ("", "")
     """What the model was trained to see before a document, and before a query."""
 
+    _cuts = False
+    """Whether a text has been longer than the model reads."""
+    _warned = False
+
     def documents(self, texts: list[str], emit: Emit) -> np.ndarray:
         """A row of length 1 for each text."""
         if not texts:
             return np.zeros((0, 0), dtype=np.float32)
-        return _unit(self._embed([self.prefixes[0] + text for text in texts], emit))
+        rows = _unit(self._embed([self.prefixes[0] + text for text in texts], emit))
+        if self._cuts and not self._warned:
+            self._warned = True
+            text = (
+                "Some passages are longer than the embedding model reads, so their ends are found "
+                "by keyword alone. A smaller chunk_size avoids that."
+            )
+            emit(Notice(text=text, level="warning"))
+        return rows
 
     def query(self, text: str, emit: Emit) -> np.ndarray:
         return np.asarray(_unit(self._embed([self.prefixes[1] + text], emit))[0])
@@ -69,6 +82,8 @@ class InProcessEmbedder(Embedder):
         def embed_one(text: str) -> np.ndarray:
             ids = list(tokenizer.encode(text, padding=None, truncation=None).ids)
             if len(ids) > _MAX_TOKENS:
+                # A table of figures runs a little over at the default size, which is no news.
+                self._cuts |= len(text) > _LONGEST_USUAL
                 ids = [*ids[: _MAX_TOKENS - 1], ids[-1]]
             tokens = np.array([ids], dtype=np.int64)
             inputs = {

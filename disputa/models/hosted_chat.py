@@ -65,12 +65,13 @@ def _connections(base_url: str) -> Any:
 
 
 class HostedChat:
-    continues = False
+    on_ollama = continues = False
     parameters: int | None = None
 
-    def __init__(self, name: ModelName, settings: Settings) -> None:
+    def __init__(self, name: ModelName, settings: Settings, url: str = "") -> None:
         self._name = name
-        self._where = endpoint(name, settings)
+        where = endpoint(name, settings)
+        self._where = dataclasses.replace(where, base_url=url.rstrip("/") or where.base_url)
         self._chat = _client(self._where, name.name)
         self._refused = {"max_tokens"} if self._where.base_url == OPENAI else set()
         self.server = self._where.base_url

@@ -27,12 +27,14 @@ def _client(url: str, tag: str) -> ChatOllama:
 
 
 class OllamaChat:
-    def __init__(self, name: ModelName, settings: Settings, emit: Emit) -> None:
-        self.ollama = connect(settings, emit)
+    on_ollama = True
+
+    def __init__(self, name: ModelName, settings: Settings, emit: Emit, host: str = "") -> None:
+        self.ollama = connect(settings, emit, host)
         self.info = self.ollama.ensure(name, emit)
         if self.info.capabilities and "completion" not in self.info.capabilities:
             raise UsageError(f"{name.name} cannot chat; it only embeds. Name a chat model.")
-        self.server = "ollama"
+        self.server = host or "ollama"
         # One value for every call: a change would make Ollama load the model again.
         self.context = min(settings.models.context, self.info.context_length or 1 << 30)
         self.parameters = self.info.parameters

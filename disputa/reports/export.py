@@ -1,13 +1,19 @@
-"""Writing a run to a file, in the form that the file's name asks for."""
+"""Writing results to files."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+from disputa.domain.comparison import ComparisonRecord
 from disputa.domain.errors import UsageError
 from disputa.domain.run import RunRecord
-from disputa.reports.html import to_html
+from disputa.domain.tournament import TournamentRecord
+from disputa.reports.experiments import findings
+from disputa.reports.html import findings_to_html, to_html
 from disputa.reports.markdown import to_markdown
+from disputa.reports.tables import experiment_tables, to_csv
 from disputa.textfiles import write_text
+
+Experiment = TournamentRecord | ComparisonRecord
 
 
 def to_json(run: RunRecord) -> str:
@@ -24,7 +30,17 @@ RENDERERS: dict[str, Callable[[RunRecord], str]] = {
 
 
 def export(run: RunRecord, path: Path) -> None:
+    """In the form that the file's name asks for."""
     render = RENDERERS.get(path.suffix.lower())
     if render is None:
         raise UsageError(f"End the file's name in one of: {', '.join(RENDERERS)}.")
     write_text(path, render(run))
+
+
+def export_experiment(result: Experiment, folder: Path, name: str) -> list[Path]:
+    texts = {"report.html": findings_to_html(findings(result))}
+    texts |= {f"{table}.csv": to_csv(rows) for table, rows in experiment_tables(result).items()}
+    files = {folder / f"{name}-{ending}": text for ending, text in texts.items()}
+    for path, text in files.items():
+        write_text(path, text)
+    return list(files)

@@ -15,6 +15,7 @@ from disputa.domain.run import RunRecord
 from disputa.domain.transcript import STATUS_LABELS, Citation, Turn
 from disputa.evidence.quotes import find_quote
 from disputa.reports import refinement
+from disputa.reports.experiments import Findings
 from disputa.reports.labels import turn_heading
 from disputa.reports.pictures import flow_picture, speech_chart, version_chart
 from disputa.reports.verdict import verdict_sections
@@ -45,16 +46,24 @@ _ours = cache(environment)
 
 def to_html(run: RunRecord) -> str:
     """One file that needs no network and runs no script."""
+    return _page("report.html", run=run)
+
+
+def findings_to_html(findings: Findings) -> str:
+    return _page("experiment.html", findings=findings)
+
+
+def _page(template: str, **values: object) -> str:
     style = Markup((TEMPLATES / "run.css").read_text(encoding="utf-8"))
-    return _ours().get_template("report.html").render(run=run, style=style)
+    return _ours().get_template(template).render(values, style=style)
 
 
-def to_notebook(run: RunRecord) -> str:
-    """The report in a frame of its own, so that its styles and the notebook's stay apart."""
+def framed(page: str, title: str) -> str:
+    """For a notebook: in a frame of its own, so that its styles and the notebook's stay apart."""
     # Without a base of its own, the report's inner links would lead to the notebook's address.
-    page = to_html(run).replace("<head>", '<head><base href="about:srcdoc">', 1)
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
     return (
-        f'<iframe sandbox title="{escape(run.topic)}" srcdoc="{escape(page)}" '
+        f'<iframe sandbox title="{escape(title)}" srcdoc="{escape(page)}" '
         'style="width:100%;height:640px;border:0;resize:vertical"></iframe>'
     )
 

@@ -1,5 +1,6 @@
 """What lets a run resume: LangGraph's checkpoints and the replies already paid for."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -46,4 +47,8 @@ def open_checkpoints(home: Path, run_id: str) -> Iterator[Checkpoints]:
         )
         with explained(path), checkpoints.cursor() as cursor:
             cursor.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT)")
-        yield checkpoints
+        try:
+            yield checkpoints
+        except sqlite3.Error:
+            with explained(path):
+                raise

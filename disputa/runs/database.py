@@ -1,5 +1,6 @@
 """SQLite as both stores use it, with its failures put into words."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -13,7 +14,12 @@ _BUSY_SECONDS = 30
 
 def connect(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
-    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
+    # Even to read, SQLite makes its log beside the file, unless told that nothing will change.
+    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    address = f"{path.absolute().as_uri()}?immutable=1" if frozen else path
+    connection = sqlite3.connect(
+        address, timeout=_BUSY_SECONDS, check_same_thread=False, uri=frozen
+    )
     # With a write-ahead log this survives any crash of ours, without a disk flush for each step.
     connection.execute("PRAGMA synchronous = NORMAL")
     return connection

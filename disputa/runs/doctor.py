@@ -1,6 +1,5 @@
 """Finding what is wrong with a set-up, without downloading or starting anything."""
 
-import os
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -22,6 +21,7 @@ from disputa.models.ollama.server import find
 from disputa.models.ollama.sources import local_source
 from disputa.prompts import Prompts
 from disputa.runs.store import RunStore
+from disputa.runs.tracing import is_tracing
 from disputa.textfiles import require_writable
 
 Level = Literal["ok", "note", "problem"]
@@ -45,7 +45,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
         yield _check("ollama", lambda: _ollama(settings))
     for model in models:
         yield _check(model, lambda model=model: _model(model, settings))  # type: ignore[misc]
-    if os.environ.get("LANGSMITH_TRACING", "").lower() == "true":
+    if is_tracing():
         yield Finding(subject="tracing", level="note", text="On: prompts go to LangSmith.")
 
 

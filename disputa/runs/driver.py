@@ -1,19 +1,17 @@
 """Driving a run's graph, the same way for every job and every front end."""
 
 import contextvars
-import importlib
 import queue
-import sqlite3
 import threading
 from collections.abc import Generator, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
 from disputa.domain.controls import Controls
-from disputa.domain.errors import DisputaError, Stopped
+from disputa.domain.errors import DisputaError, Stopped, StoreError
 from disputa.domain.events import Emit, Event, ignore, parse_event
 from disputa.domain.run import RunRecord
 from disputa.domain.secrets import redact
@@ -22,8 +20,8 @@ from disputa.domain.states import MOST_BRANCHES, NO_STEP_LIMIT, Json
 from disputa.domain.taking_part import Answer
 from disputa.nodes.services import Services
 from disputa.runs.checkpoints import Checkpoints, open_checkpoints
-from disputa.runs.database import explained
-from disputa.runs.folders import checkpoint_path, delete_run
+from disputa.runs.folders import delete_run
+from disputa.runs.jobs import JOBS, Job
 from disputa.runs.locks import driving
 from disputa.runs.recorder import Recorder
 from disputa.runs.store import RunStore
@@ -31,7 +29,6 @@ from disputa.runs.tracing import tracing
 
 _WAKE_SECONDS = 0.2
 _EVENTS_BETWEEN_PRUNINGS = 200
-_CHAT_HISTORY = 200
 
 
 class Driver:
@@ -115,53 +112,56 @@ class Driver:
         store.set_status(self.id, "running")
         if self._new_input:
             store.set_origin(self.id, self._new_input, self.settings.model_dump(mode="json"))
+        recorder = Recorder(store, run, self.settings)
         try:
-            waiting = self._stream(store, run, listener)
+            with tracing():
+                if self.settings.server and run.kind == "debate":
+                    self._drive_remotely(self.settings.server, store, recorder, listener)
+                else:
+                    self._drive_here(JOBS[run.kind], store, recorder, listener)
         except Stopped:
             store.set_status(self.id, "stopped")
             raise
         except Exception as error:
-            store.set_status(self.id, "failed", redact(str(error) or repr(error)))
+            # On a full disk this fails too, and the first error is the one to report.
+            with suppress(StoreError):
+                store.set_status(self.id, "failed", redact(str(error) or repr(error)))
             raise
-        store.set_status(self.id, "waiting" if waiting else "done")
+        store.set_status(self.id, "waiting" if recorder.waiting else "done")
 
-    def _stream(self, store: RunStore, run: RunRecord, listener: Emit) -> bool:
-        """Returns whether the run now waits for a person."""
-        with open_checkpoints(store.home, self.id) as checkpoints, tracing():
+    def _drive_remotely(
+        self, url: str, store: RunStore, recorder: Recorder, listener: Emit
+    ) -> None:
+        from disputa.runs.remote import RemoteRun
+
+        remote = RemoteRun(url, store.load(self.id, last=1), recorder, listener, self.stop)
+        remote.drive(self._input(JOBS["debate"], store), self.answer)
+
+    def _drive_here(self, job: Job, store: RunStore, recorder: Recorder, listener: Emit) -> None:
+        with open_checkpoints(store.home, self.id) as checkpoints:
             services = Services(
                 self.settings, journal=checkpoints, stop=self.stop, controls=self.controls
             )
-            builder = importlib.import_module(f"disputa.graphs.{run.kind}").builder
-            graph = builder.compile(checkpoints, name=run.kind)
+            graph = job.builder.compile(checkpoints, name=job.kind)
             config: RunnableConfig = {
                 "configurable": {"services": services, "thread_id": self.id},
                 "recursion_limit": NO_STEP_LIMIT,
                 "max_concurrency": MOST_BRANCHES,
             }
-            recorder = Recorder(store, run, self.settings)
-            try:
-                saved = graph.get_state(config)
-                # Once every model has been dropped, only a new start asks them again. It costs
-                # nothing twice, since finished calls are in the journal.
-                again = not saved.values.get("plan") or saved.next == ("gather",)
-                again |= self._new_input is not None
-                recorder.state({} if again else saved.values)
-                answer: Any = self.answer and Command(resume=self.answer.model_dump())
-                steps = graph.stream(
-                    self._input(store, run) if again else answer,
-                    config,
-                    stream_mode=["custom", "values"],
-                    subgraphs=True,
-                    durability="sync",
-                )
-                with closing(steps):
-                    self._relay(
-                        steps, recorder, listener, checkpoints if run.kind == "chat" else None
-                    )
-                return recorder.waiting
-            except sqlite3.Error:
-                with explained(checkpoint_path(store.home, self.id)):
-                    raise
+            saved = graph.get_state(config)
+            again = not saved.values.get("plan") or saved.next == (job.starts_over_at,)
+            again |= self._new_input is not None
+            recorder.state({} if again else saved.values)
+            answer: Any = self.answer and Command(resume=self.answer.model_dump())
+            steps = graph.stream(
+                self._input(job, store) if again else answer,
+                config,
+                stream_mode=["custom", "values"],
+                subgraphs=True,
+                durability="sync",
+            )
+            with closing(steps):
+                self._relay(steps, recorder, listener, checkpoints if job.endless else None)
 
     def _relay(
         self, steps: Iterable[Any], recorder: Recorder, listener: Emit, endless: Checkpoints | None
@@ -173,7 +173,8 @@ class Driver:
                     recorder.event(event)
                     listener(event)
                 elif not subgraph:
-                    recorder.state(data)
+                    interrupts = data.get("__interrupt__")
+                    recorder.state(data, interrupts[0].value if interrupts else None)
                 if endless and number % _EVENTS_BETWEEN_PRUNINGS == 0:
                     endless.keep_only_the_latest()
             except BaseException:
@@ -181,9 +182,9 @@ class Driver:
                 self.stop.set()
                 raise
 
-    def _input(self, store: RunStore, run: RunRecord) -> Json:
+    def _input(self, job: Job, store: RunStore) -> Json:
         """If the checkpoints are gone, the turns in the store are still there to go on from."""
         graph_input = self._new_input or store.origin(self.id)[0]
-        if turns := store.load(self.id, last=_CHAT_HISTORY if run.kind == "chat" else -1).turns:
+        if turns := store.load(self.id, last=job.history).turns:
             return graph_input | {"history": [turn.model_dump() for turn in turns]}
         return graph_input

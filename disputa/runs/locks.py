@@ -18,13 +18,14 @@ def lock_path(home: Path, run_id: str) -> Path:
 
 
 @contextmanager
-def driving(home: Path, run_id: str) -> Iterator[None]:
+def driving(home: Path, run_id: str, what: str = "") -> Iterator[None]:
     lock = FileLock(lock_path(home, run_id), thread_local=False)
     with explained(home):
         lock_path(home, run_id).parent.mkdir(parents=True, exist_ok=True)
         taken = _take(lock, _PATIENCE)
     if not taken:
-        raise DisputaError(f"Run {run_id} is running in another process. Stop it there first.")
+        what = what or f"Run {run_id}"
+        raise DisputaError(f"{what} is running in another process. Stop it there first.")
     try:
         yield
     finally:

@@ -9,6 +9,7 @@ from disputa.domain.settings import Settings
 from disputa.domain.states import Json
 from disputa.domain.usage import Usage
 from disputa.runs.document_files import DocumentFiles
+from disputa.runs.jobs import JOBS
 from disputa.runs.store import RunStore
 
 
@@ -19,23 +20,22 @@ class Recorder:
         self._documents = {document.id: document for document in run.documents}
         self._files: DocumentFiles | None = None
         self._result: Json = {}
-        # In a chat, `turns` is the input that says how many.
-        self._turns = "recent" if run.kind == "chat" else "turns"
+        self._turns = JOBS[run.kind].turns
         self._last_turn = 0
 
     @property
     def waiting(self) -> bool:
         return "waiting" in self._result
 
-    def state(self, state: Json) -> None:
-        """The graph's state after a step."""
+    def state(self, state: Json, waiting: Json | None = None) -> None:
+        """The graph's state after a step, and what it then asks of a person."""
         if not state.get("plan"):
             return
         result = {"settings": state["plan"]} | {
             key: state[key] for key in ("usage", "verdict") if state.get(key)
         }
-        if interrupts := state.get("__interrupt__"):
-            result["waiting"] = interrupts[0].value
+        if waiting:
+            result["waiting"] = waiting
         turns = [turn for turn in state.get(self._turns, ()) if turn["n"] > self._last_turn]
         changed, self._result = result != self._result, result
         for document in state.get("documents", ()):

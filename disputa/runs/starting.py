@@ -14,9 +14,9 @@ from disputa.domain.run import Kind
 from disputa.domain.settings import ModelSettings, Settings
 from disputa.domain.taking_part import read_answer
 from disputa.domain.validation import validate
+from disputa.evidence.library import Library, has_documents
 from disputa.formats import load_format
 from disputa.models.aliases import from_llm_name
-from disputa.nodes.services import DEFAULT_LIBRARY, Services
 from disputa.runs.driver import Driver
 from disputa.runs.store import RunStore
 from disputa.textfiles import require_writable
@@ -42,9 +42,13 @@ def start(
 def debate_input(settings: Settings, *, example: bool = False) -> DebateInput:
     """The settings' `[debate]` table as the graph's input, with any format file read in."""
     options = settings.debate.model_dump()
+    if settings.server:
+        # The server has its own default, which must not replace a model that the user named.
+        options["model"] = options["model"] or settings.model
     if example:
         options["motion"] = options["motion"] or EXAMPLE_MOTION
-        options["library"] = None if settings.knowledge.path else EXAMPLE_LIBRARY
+        own = settings.knowledge.path and not settings.server
+        options["library"] = None if own else EXAMPLE_LIBRARY
     if options["motion"] is None:
         raise UsageError(
             'Give a motion, as in: disputa debate "Cities should ban cars". Or try --example.'
@@ -92,10 +96,9 @@ def start_chat(settings: Settings, *, run_id: str | None = None) -> Driver:
 
 def pin_knowledge(settings: Settings) -> Settings:
     """Name `knowledge/` by its whole path, so that the run resumes from any folder."""
-    services = Services(settings)
-    if settings.knowledge.path or not services.has_documents():
+    if settings.knowledge.path or not has_documents(settings):
         return settings
-    return override(settings, {"knowledge.path": services.find_library(DEFAULT_LIBRARY).path})
+    return override(settings, {"knowledge.path": Library(settings=settings).path})
 
 
 def resume(current: Settings, prefix: str, answer: object = None) -> Driver:

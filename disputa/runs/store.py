@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from disputa.domain.errors import StoreError, UsageError
-from disputa.domain.run import FORMAT, Kind, RunHeading, RunRecord, Status
+from disputa.domain.run import FORMAT, Kind, RunHeading, RunRecord, Status, too_new
 from disputa.domain.transcript import Turn
 from disputa.runs.database import connect, damaged, explained, use_write_ahead_log
 
@@ -202,10 +202,7 @@ class RunStore:
             "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
         ).fetchone()
         if version > FORMAT:
-            raise StoreError(
-                f"{self.path} has format {version}, and this Disputa reads up to {FORMAT}. "
-                "Upgrade Disputa to open it."
-            )
+            raise StoreError(too_new(self.path, version))
         if version == 0:
             if tables:
                 raise StoreError(damaged(self.path, "it is not a run store"))

@@ -7,10 +7,14 @@ from contextlib import contextmanager
 from langsmith import tracing_context
 
 
+def is_tracing() -> bool:
+    # Left to itself, the library would also obey an old LANGCHAIN_TRACING_V2 from another project.
+    return os.environ.get("LANGSMITH_TRACING", "").strip().lower() in ("true", "1")
+
+
 @contextmanager
 def tracing() -> Iterator[None]:
-    # Left to itself, the library would also obey an old LANGCHAIN_TRACING_V2 from another project.
-    wanted = os.environ.get("LANGSMITH_TRACING", "").strip().lower() in ("true", "1")
+    wanted = is_tracing()
     try:
         with tracing_context(enabled=wanted):
             yield

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from disputa.domain.errors import UsageError
+from disputa.domain.run import FORMAT, too_new
 from disputa.domain.sentences import split_sentences
 from disputa.domain.transcript import SIDES, STATUS_LABELS, Citation, Side, Turn
 from disputa.textfiles import read_text
@@ -80,6 +81,8 @@ def _from_json(text: str, path: Path) -> Transcript:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid JSON: {error}.") from None
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise UsageError(too_new(path, data["format"]))
     listed = data.get("speeches", data.get("turns")) if isinstance(data, dict) else None
     if not isinstance(listed, list):
         raise UsageError(f"{path} must hold an object with `motion` and a list of `speeches`.")

@@ -11,9 +11,9 @@ from disputa.domain.debate import EXAMPLE_MOTION
 from disputa.domain.plan import Plan
 from disputa.domain.run import RunRecord
 from disputa.domain.schedule import make_schedule, position_after
+from disputa.evidence.library import has_documents
 from disputa.evidence.readers import READABLE
 from disputa.formats import BUILT_IN, load_format
-from disputa.nodes.services import Services
 from disputa.reports.export import RENDERERS
 from disputa.web.site import NotFound, Site, site_of
 
@@ -30,7 +30,7 @@ def start(request: Request) -> Response:
         kind=kind if kind in ("refine", "chat") else "debate",
         settings=site.settings,
         formats={name: load_format(name) for name in BUILT_IN},
-        has_documents=Services(site.settings).has_documents(),
+        has_documents=has_documents(site.settings),
         example=EXAMPLE_MOTION,
         endings=",".join(sorted(READABLE)),
         recent=site.store.headings()[:4],

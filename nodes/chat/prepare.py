@@ -1,6 +1,7 @@
 """Settle the plan and seat the personas."""
 
 import random
+from functools import cache
 from typing import Any
 
 from disputa.config import read_toml
@@ -13,6 +14,7 @@ from disputa.nodes.step import Step, Update, node
 from disputa.prompts import FOLDER
 
 
+@cache
 def built_in() -> dict[str, Any]:
     return read_toml(FOLDER / "chat" / "cast.toml")
 

@@ -9,7 +9,7 @@ from disputa.domain.motions import is_english
 from disputa.domain.sentences import split_sentences
 from disputa.domain.states import ChatState
 from disputa.domain.transcript import Evidence, Point, Turn
-from disputa.domain.words import NEAR_REPEAT, content_words, is_courtesy, own_words, repeated_share
+from disputa.domain.words import content_words, is_courtesy, own_words, repeated_turn
 from disputa.evidence.citations import check_citations
 from disputa.evidence.selection import Need, find_evidence
 from disputa.models.budget import estimate_tokens, head
@@ -143,10 +143,8 @@ class Writer:
     def _emptiness(self, own: str) -> str | None:
         if is_courtesy(own, tuple(self._scene.plan.names)):
             return "makes no argument"
-        for turn in self._messages:
-            if repeated_share(own, turn.text, self._scene.room.topic) >= NEAR_REPEAT:
-                return f"repeats turn {turn.n}"
-        return None
+        twin = repeated_turn(own, self._messages, self._scene.room.topic)
+        return f"repeats turn {twin.n}" if twin else None
 
     def _values(self, again: str | None) -> dict[str, object]:
         room, persona = self._scene.room, self._persona

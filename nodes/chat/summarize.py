@@ -1,7 +1,6 @@
 """The running summary of a chat."""
 
 from disputa.domain.errors import ModelError
-from disputa.domain.sentences import whole_sentences
 from disputa.domain.states import ChatState
 from disputa.models.budget import estimate_tokens
 from disputa.models.calls import Request
@@ -37,21 +36,18 @@ def summarize(state: ChatState, step: Step) -> Update:
             count = next(
                 (n for n in range(len(waiting), 1, -1) if estimate_tokens(prompt(n)) <= fits), 1
             )
-            label = f"summary to turn {waiting[count - 1].n}"
-            trace = {"speaker": "Summarizer", "stage": "summary"}
+            request = Request(
+                label=f"summary to turn {waiting[count - 1].n}",
+                model=model,
+                system="",
+                prompt=prompt(count),
+                max_tokens=plan.summary_tokens,
+                seed=scene.seed,
+                trace={"speaker": "Summarizer", "stage": "summary"},
+            )
             with step.busy("Summarizing"):
-                reply = step.ask(
-                    Request(
-                        label,
-                        model,
-                        "",
-                        prompt(count),
-                        plan.summary_tokens,
-                        seed=scene.seed,
-                        trace=trace,
-                    )
-                )
-            room.summary = (reply.cut and whole_sentences(reply.text)) or reply.text
+                reply = step.ask(request)
+            room.summary = reply.finished_text
             waiting = waiting[count:]
     except ModelError as error:
         step.warn(f"The summary stays as it was. {error}")

@@ -10,6 +10,7 @@ from disputa.domain.plan import Plan, make_plan
 from disputa.domain.schedule import make_schedule, position_after
 from disputa.domain.taking_part import HUMAN
 from disputa.domain.validation import validate
+from disputa.evidence.library import has_documents
 from disputa.formats import is_format_file, load_format
 from disputa.models.budget import estimate_tokens
 from disputa.nodes.services import DEFAULT_LIBRARY, Services
@@ -68,7 +69,7 @@ def _library(options: DebateInput, step: Step) -> str | None:
         return None
     if options.library:
         return options.library
-    if step.services.has_documents():
+    if has_documents(step.services.settings):
         return DEFAULT_LIBRARY
     if options.motion == EXAMPLE_MOTION:
         return EXAMPLE_LIBRARY

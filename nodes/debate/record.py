@@ -75,7 +75,7 @@ def record_for(
     """What a speaker of `side` is shown: the summary, and the speeches from its last one on.
 
     A guided model is shown them `abridged`. Given whole speeches in the frame that it is about to
-    fill, it copies them, even from the other side.
+    fill, it copies them, even from the other side. It would borrow an example's subject too.
     """
     summarized = floor.state["summarized"]
     speeches = []
@@ -87,7 +87,7 @@ def record_for(
         speeches.extend(filter(None, [next(floor.latest(opposite(side)), None)]))
 
     motion = floor.plan.question
-    shown = floor.plan.examples and is_english(motion)
+    shown = floor.plan.examples and is_english(motion) and not abridged
     # The points of the speeches on show need no second mention, and a frame names its own.
     waiting = [] if abridged else floor.open_points(until=summarized)
     unseen = (point for point in waiting if point.id[:-1] != str(summarized))

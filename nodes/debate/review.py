@@ -7,11 +7,10 @@ from itertools import islice
 from disputa.domain.sentences import split_sentences
 from disputa.domain.transcript import Point, Turn
 from disputa.domain.words import (
-    NEAR_REPEAT,
     content_words,
     is_courtesy,
     own_words,
-    repeated_share,
+    repeated_turn,
     words,
 )
 from disputa.evidence.citations import check_citations
@@ -54,9 +53,7 @@ def review(floor: Floor, blank: Turn, text: str, own: list[str]) -> Review:
     if is_courtesy(fresh, plan.names):
         result.faults["courtesy"] = ""
         turn.flags.append("makes no argument")
-    elif twin := next(
-        (s for s in said if repeated_share(fresh, s.text, plan.question) >= NEAR_REPEAT), None
-    ):
+    elif twin := repeated_turn(fresh, said, plan.question):
         result.faults["repeat"] = twin.speaker
         turn.flags.append(f"repeats turn {twin.n}")
 

@@ -1,6 +1,5 @@
 """Condense the debate, so that prompts stay bounded."""
 
-from disputa.domain.sentences import whole_sentences
 from disputa.domain.states import DebateState
 from disputa.models.calls import Request
 from disputa.nodes.debate.floor import Floor
@@ -54,5 +53,5 @@ def summarize(state: DebateState, step: Step) -> Update:
                     trace={"speaker": "Summarizer", "stage": "summary"},
                 )
             )
-            record.summary = (reply.cut and whole_sentences(reply.text)) or reply.text
+            record.summary = reply.finished_text
     return {"summary": record.summary, "summarized": last.n}

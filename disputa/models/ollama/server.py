@@ -170,12 +170,13 @@ _connections: dict[tuple[str, Path], Ollama] = {}
 _connecting = threading.Lock()
 
 
-def connect(settings: Settings, emit: Emit = ignore) -> Ollama:
-    """The server at `OLLAMA_HOST`, else on the default port, else a private one."""
-    key = (_named_host(), settings.cache)
+def connect(settings: Settings, emit: Emit = ignore, host: str = "") -> Ollama:
+    """The server at `host` or `OLLAMA_HOST`, else on the default port, else a private one."""
+    host = host or _named_host(settings)
+    key = (host, settings.cache)
     with _connecting:
         if key not in _connections:
-            _connections[key] = _existing_server(settings) or _private_server(settings, emit)
+            _connections[key] = _existing_server(settings, host) or _private_server(settings, emit)
         # A later caller may have switched downloads off.
         _connections[key].settings = settings
         return _connections[key]
@@ -183,7 +184,7 @@ def connect(settings: Settings, emit: Emit = ignore) -> Ollama:
 
 def find(settings: Settings) -> Ollama | None:
     """A server that already runs. Like `connect`, raises if `OLLAMA_HOST` names a dead one."""
-    if server := _existing_server(settings):
+    if server := _existing_server(settings, _named_host(settings)):
         return server
     private = PrivateServer(settings.cache)
     if url := private.running_url():
@@ -192,16 +193,17 @@ def find(settings: Settings) -> Ollama | None:
     return None
 
 
-def _named_host() -> str:
-    return os.environ.get("OLLAMA_HOST", "").strip()
+def _named_host(settings: Settings) -> str:
+    return next(iter(settings.models.ollama_hosts), "") or os.environ.get("OLLAMA_HOST", "").strip()
 
 
-def _existing_server(settings: Settings) -> Ollama | None:
-    if host := _named_host():
+def _existing_server(settings: Settings, host: str) -> Ollama | None:
+    if host:
+        source = "models.ollama_hosts" if settings.models.ollama_hosts else "OLLAMA_HOST"
         try:
-            return Ollama(address.parse_host(host), "named by OLLAMA_HOST", settings)
+            return Ollama(address.parse_host(host), f"named by {source}", settings)
         except ModelError as error:
-            raise ModelError(f"{error} Start it, or correct or unset OLLAMA_HOST.") from error
+            raise ModelError(f"{error} Start it, or correct or unset {source}.") from error
     try:
         return Ollama(address.DEFAULT_URL, "running on Ollama's default port", settings)
     except ModelError:

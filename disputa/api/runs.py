@@ -1,26 +1,20 @@
-"""The Python entry points. They work inside a running event loop, as in a notebook."""
+"""The three jobs, and stored runs. They work inside a running event loop, as in a notebook."""
 
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from disputa.api.options import File, settings_from
 from disputa.config import load_settings
-from disputa.domain.chat import ChatOptions
-from disputa.domain.debate import DebateOptions
-from disputa.domain.errors import UsageError
 from disputa.domain.events import Emit, ignore
 from disputa.domain.run import RunRecord
-from disputa.domain.settings import KnowledgeSettings, RefineSettings, Settings
-from disputa.domain.validation import Strict, suggestion
 from disputa.reports.export import export
-from disputa.reports.html import to_notebook
+from disputa.reports.html import framed, to_html
 from disputa.runs import forking, starting
 from disputa.runs.driver import Driver
 from disputa.runs.store import RunStore
 from disputa.textfiles import read_text
-
-File = str | Path
 
 
 class Run(RunRecord):
@@ -31,7 +25,7 @@ class Run(RunRecord):
         export(self, Path(path))
 
     def _repr_html_(self) -> str:
-        return to_notebook(self)
+        return framed(to_html(self), self.topic)
 
 
 def debate(
@@ -145,19 +139,23 @@ def load(run_id: str, *, config: File | None = None) -> Run:
         return Run(**dict(store.load(run_id)))
 
 
+def list_runs(containing: str = "", *, config: File | None = None) -> list[Run]:
+    """Stored runs, newest first. With `containing`, those whose topic or turns hold that text."""
+    with RunStore(load_settings(config).home) as store:
+        return [Run(**dict(store.load(each.id))) for each in store.headings(containing)]
+
+
 def _debate(
     motion: str | None, example: bool, config: File | None, options: dict[str, Any]
 ) -> Driver:
-    if isinstance(options.get("format"), Path):
-        options["format"] = str(options["format"])
-    settings = _settings(config, "debate", DebateOptions, options | {"motion": motion})
+    settings = settings_from(config, options | {"motion": motion}, "debate")
     return starting.start_debate(settings, example=example)
 
 
 def _refine(
     brief: str | Path, draft: str | Path | None, config: File | None, options: dict[str, Any]
 ) -> Driver:
-    settings = _settings(config, "refine", RefineSettings, options)
+    settings = settings_from(config, options, "refine")
     return starting.start_refine(
         settings,
         read_text(brief) if isinstance(brief, Path) else brief,
@@ -167,20 +165,7 @@ def _refine(
 
 
 def _chat(topic: str | None, config: File | None, options: dict[str, Any]) -> Driver:
-    return starting.start_chat(_settings(config, "chat", ChatOptions, options | {"topic": topic}))
-
-
-def _settings(
-    config: File | None, table: str, shape: type[Strict], options: dict[str, Any]
-) -> Settings:
-    if options.get("knowledge"):
-        options = {"library": "default"} | options
-    keys = {name: f"knowledge.{name}" for name in KnowledgeSettings.model_fields if name != "path"}
-    keys |= {name: f"{table}.{name}" for name in shape.model_fields}
-    keys |= {"knowledge": "knowledge.path", "model": "model", "prompts": "prompts"}
-    for name in sorted(options.keys() - keys.keys()):
-        raise UsageError(f"There is no option '{name}'. {suggestion(name, keys)}")
-    return load_settings(config, {keys[name]: value for name, value in options.items()})
+    return starting.start_chat(settings_from(config, options | {"topic": topic}, "chat"))
 
 
 def _follow(driver: Driver, on_event: Emit) -> Run:

@@ -1,0 +1,1 @@
+"""The Python entry points. Programs import them from `disputa`."""

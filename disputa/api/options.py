@@ -1,0 +1,32 @@
+"""Keyword arguments as settings."""
+
+from pathlib import Path
+from typing import Any
+
+from disputa.config import load_settings
+from disputa.domain.errors import UsageError
+from disputa.domain.settings import Settings
+from disputa.domain.validation import suggestion
+
+File = str | Path
+
+
+def settings_from(config: File | None, options: dict[str, Any], *tables: str) -> Settings:
+    """`options` are keys of `[knowledge]` and of `tables`, of which the last wins a shared key."""
+    if options.get("knowledge"):
+        if options.get("server"):
+            raise UsageError("A server cannot read your files. Name its own with library=.")
+        options = {"library": "default"} | options
+    if isinstance(options.get("format"), Path):
+        options = options | {"format": str(options["format"])}
+    keys = {
+        name: f"{table}.{name}"
+        for table in ("knowledge", *tables)
+        for name in type(Settings.model_fields[table].default).model_fields
+        if name != "path"
+    }
+    keys |= {"knowledge": "knowledge.path", "model": "model", "prompts": "prompts"}
+    keys |= {"server": "server"} if "debate" in tables else {}
+    for name in sorted(options.keys() - keys.keys()):
+        raise UsageError(f"There is no option '{name}'. {suggestion(name, keys)}")
+    return load_settings(config, {keys[name]: value for name, value in options.items()})

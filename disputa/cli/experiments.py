@@ -1,0 +1,132 @@
+"""`disputa tournament` and `disputa compare`."""
+
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from disputa.cli.debate import debate_options, debate_overrides
+from disputa.cli.options import print_json
+
+if TYPE_CHECKING:
+    from disputa.domain.events import Emit
+    from disputa.reports.export import Experiment
+
+_FILE = click.Path(path_type=Path, dir_okay=False)
+_output_option = click.option(
+    "-o",
+    "--output-dir",
+    type=click.Path(path_type=Path, file_okay=False),
+    default=".",
+    help="Where the report and the CSV files go.  [default: .]",
+)
+
+
+@click.command()
+@click.argument("motions", type=_FILE)
+@click.option("-m", "--models", metavar="A,B,C", help="The contestants, with commas.  [required]")
+@click.option("--name", help="Names its files.  [default: the name of MOTIONS]")
+@click.option("--concurrency", type=int, metavar="N", help="Debates at once.")
+@click.option("--max-tokens", type=int, metavar="N", help="A cap on its tokens.")
+@click.option("--max-cost", type=float, metavar="DOLLARS", help="A cap on its cost.")
+@_output_option
+@debate_options
+def tournament(
+    motions: Path, output_dir: Path, config: Path | None, as_json: bool, **flags: Any
+) -> None:
+    """Rate models: every pair debates every motion, from both sides.
+
+    MOTIONS holds one on each line, or is CSV or JSONL with a column `motion`. The same command
+    again goes on where it stopped.
+
+    \b
+    Example:
+      disputa tournament motions.txt -m llama3.2:3b,qwen3:4b-instruct --format quick --name cup
+    """
+    from disputa.config import load_settings
+    from disputa.experiments.inputs import read_motions
+
+    own = ("models", "name", "concurrency", "max_tokens", "max_cost")
+    overrides = debate_overrides(flags) | {f"tournament.{key}": flags[key] for key in own}
+    settings, listed = load_settings(config, overrides), read_motions(motions)
+    name = settings.tournament.name or motions.stem
+
+    from disputa.experiments.tournament import hold_tournament
+
+    result = _conduct(
+        lambda emit: hold_tournament(settings, name, listed, emit), output_dir, name, as_json
+    )
+    sys.exit(int(result.failed))
+
+
+@click.command()
+@click.argument("questions", type=_FILE)
+@click.option("-m", "--model", metavar="MODEL", help="The model for all three methods.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Take a sample of N questions.")
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0, min_open=True),
+    metavar="N",
+    help="Begin no question after this long.",
+)
+@_output_option
+@debate_options
+def compare(
+    questions: Path,
+    model: str | None,
+    limit: int | None,
+    minutes: float | None,
+    output_dir: Path,
+    config: Path | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Measure whether debate beats one answer, and a vote of the same cost.
+
+    QUESTIONS is JSONL or CSV, with a `claim` or `question` and its `answer`. The same command
+    again goes on where it stopped.
+
+    \b
+    Example:
+      disputa compare questions.jsonl --knowledge papers --format quick --limit 50
+    """
+    from disputa.config import load_settings
+    from disputa.experiments.comparison import compare_methods
+    from disputa.experiments.inputs import read_questions
+
+    settings = load_settings(config, debate_overrides(flags) | {"model": model})
+
+    def run(emit: "Emit") -> "Experiment":
+        return compare_methods(settings, read_questions(questions, emit), emit, limit, minutes)
+
+    sys.exit(int(_conduct(run, output_dir, questions.stem, as_json).failed))
+
+
+def _conduct(
+    run: Callable[["Emit"], "Experiment"], folder: Path, name: str, as_json: bool
+) -> "Experiment":
+    from disputa.cli.terminal import Terminal
+    from disputa.domain.errors import Stopped
+    from disputa.reports.experiments import findings
+    from disputa.reports.export import export_experiment
+    from disputa.textfiles import require_writable
+
+    require_writable(folder, "Name another output folder.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with Terminal(quiet=as_json) as terminal:
+        try:
+            result = run(terminal.emit)
+        except KeyboardInterrupt:
+            raise Stopped("Stopped. The same command goes on from here.") from None
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        found = findings(result)
+        terminal.table(found.table)
+        terminal.show("\n" + "\n".join(found.notes))
+    written = export_experiment(result, folder, name)
+    terminal.say(f"Wrote {', '.join(map(str, written))}.", "dim")
+    return result

@@ -1,0 +1,139 @@
+"""Does debate help? One answer, a vote at the same cost, and a judged debate, on known answers."""
+
+import math
+import random
+import time
+from collections.abc import Sequence
+
+from disputa.config import override
+from disputa.domain.comparison import METHODS, Accuracy, ComparisonRecord, Outcome, Question
+from disputa.domain.errors import AccountError, ModelError, UsageError
+from disputa.domain.events import Emit, ignore
+from disputa.domain.plan import Plan
+from disputa.domain.settings import Settings
+from disputa.domain.usage import Usage
+from disputa.experiments.pace import Pace
+from disputa.experiments.statistics import share
+from disputa.experiments.trials import Trial
+from disputa.nodes.answering import Answerer
+from disputa.nodes.debate.judge import panel_of
+from disputa.nodes.judging.blind import BlindTranscript
+from disputa.nodes.judging.decision import cast_ballot, decide
+from disputa.nodes.services import DEFAULT_LIBRARY, Services
+from disputa.nodes.step import Step
+from disputa.runs.checkpoints import open_checkpoints
+from disputa.runs.starting import debate_input, pin_knowledge
+from disputa.runs.store import RunStore
+from disputa.runs.tracing import tracing
+
+_WORDS = {True: "yes", False: "no", None: "undecided"}
+
+
+def compare_methods(
+    settings: Settings,
+    questions: Sequence[Question],
+    emit: Emit,
+    limit: int | None = None,
+    minutes: float | None = None,
+) -> ComparisonRecord:
+    """In a shuffled order that stays the same, so that any number of them is a fair sample."""
+    deadline = time.monotonic() + 60 * (minutes or math.inf)
+    settings, model = _checked(settings, emit)
+    sample = sorted(questions, key=lambda question: random.Random(question.text).getrandbits(64))
+    sample = sample[:limit]
+    outcomes: list[Outcome] = []
+    failures: dict[str, str] = {}
+    pace = Pace("Comparing", 0, len(sample), emit)
+    try:
+        for question in sample:
+            if time.monotonic() > deadline:
+                break
+            try:
+                outcomes.append(outcome := _try_each_method(settings, model, question))
+            except ModelError as error:
+                error.run_id = None
+                if isinstance(error, AccountError):
+                    raise
+                failures[question.text] = str(error)
+                pace.advance(f"failed. {error}", warning=True)
+            else:
+                said = ", ".join(f"{m} {_WORDS[answer]}" for m, answer in outcome.answers.items())
+                pace.advance(f"the truth is {_WORDS[question.truth]}; {said}.")
+    finally:
+        pace.end()
+    return _record(model, outcomes, failures)
+
+
+def _checked(settings: Settings, emit: Emit) -> tuple[Settings, str]:
+    debate = settings.debate
+    if settings.server:
+        raise UsageError("A comparison runs on this computer. Leave out --server.")
+    if debate.you or debate.questions or not debate.judge:
+        raise UsageError("A comparison needs a model as its judge, and cannot wait for a person.")
+    settings = pin_knowledge(settings)
+    services = Services(settings)
+    model = debate.model or services.models.default(emit)
+    services.check_models([model, *filter(None, (debate.judge_model or "").split(","))], emit)
+    if debate.rag and (debate.library or settings.knowledge.path):
+        services.library(debate.library or DEFAULT_LIBRARY, emit)
+    # The ballot is cast apart: a summary and scores would cost tokens and change no answer.
+    changes = {"debate.model": model, "debate.judge": False, "debate.winner": False}
+    return override(settings, changes), model
+
+
+def _try_each_method(settings: Settings, model: str, question: Question) -> Outcome:
+    """Every reply goes into the debate's journal, so that asking again costs nothing."""
+    request = debate_input(override(settings, {"debate.motion": question.text}))
+    with RunStore(settings.home) as store:
+        run = Trial("comparison", settings, request).driver(store).run()
+    plan = Plan.model_validate(run.settings)
+    with open_checkpoints(settings.home, run.id) as journal, tracing():
+        services = Services(settings, journal=journal)
+        direct, vote, judging = (Step(services, ignore) for _ in range(3))
+        transcript = BlindTranscript(plan.question, run.turns, judging)
+        winner = decide(
+            [cast_ballot(judge, transcript) for judge in panel_of(plan, judging)]
+        ).winner
+        debated = run.usage + judging.usage
+
+        passages = []
+        if plan.rag and plan.library:
+            library = services.find_library(plan.library)
+            passages = library.search(question.text, settings.knowledge.passages, refresh=False)
+        asked = (model, question.text, passages, plan.seed or 0)
+        answer = Answerer(direct, *asked).answer()
+        majority, votes = Answerer(vote, *asked).vote(debated.tokens)
+    return Outcome(
+        **dict(question),
+        run=run.id,
+        answers={
+            "direct": answer,
+            "vote": majority,
+            "debate": None if winner == "undecided" else winner == "affirmative",
+        },
+        usage={"direct": direct.usage, "vote": vote.usage, "debate": debated},
+        votes=votes,
+    )
+
+
+def _record(model: str, outcomes: list[Outcome], failures: dict[str, str]) -> ComparisonRecord:
+    methods = []
+    for method in METHODS:
+        undecided = sum(each.answers[method] is None for each in outcomes)
+        right = sum(each.answers[method] == each.truth for each in outcomes)
+        methods.append(
+            Accuracy(
+                method=method,
+                right=share(right + undecided / 2, len(outcomes)),
+                undecided=undecided,
+                usage=sum((each.usage[method] for each in outcomes), Usage()),
+            )
+        )
+    true = sum(each.truth for each in outcomes)
+    return ComparisonRecord(
+        model=model,
+        questions=outcomes,
+        methods=methods,
+        commonest=share(max(true, len(outcomes) - true), len(outcomes)),
+        failures=failures,
+    )

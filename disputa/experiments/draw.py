@@ -1,0 +1,105 @@
+"""Which debates a tournament holds, and in what order."""
+
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from disputa.config import override
+from disputa.domain.debate import DebateInput
+from disputa.domain.errors import UsageError
+from disputa.domain.formats import Format
+from disputa.domain.plan import team_of
+from disputa.domain.settings import Settings
+from disputa.domain.taking_part import HUMAN
+from disputa.domain.tournament import Bout, Variant
+from disputa.domain.transcript import SIDES
+from disputa.domain.validation import validate
+from disputa.experiments.trials import Trial
+from disputa.runs.starting import debate_input
+
+_DECIDED_HERE = ("debate.motion", "debate.judge", "debate.winner", "debate.model", "home", "server")
+
+
+class Fixture(NamedTuple):
+    trial: Trial
+    bout: Bout
+
+
+def variants(settings: Settings) -> list[Variant]:
+    sweep = settings.tournament.sweep
+    for key in sweep:
+        if key in _DECIDED_HERE or key.startswith("tournament."):
+            raise UsageError(f"A tournament sets {key} itself, so it cannot be swept.")
+        if settings.server and not key.startswith("debate."):
+            raise UsageError(f"{key} is the server's to set. With --server, sweep only [debate].")
+    every = (dict(zip(sweep, values, strict=True)) for values in itertools.product(*sweep.values()))
+    return list({json.dumps(variant, default=str): variant for variant in every}.values())
+
+
+def draw(settings: Settings, name: str, motions: Sequence[str]) -> list[Fixture]:
+    """Every pair on every motion, from both sides. A pair's debates stay together."""
+    models = settings.tournament.models
+    if len(set(models)) < max(len(models), 2):
+        raise UsageError("Name two or more different models, as in: -m llama3.2:3b,qwen3:4b")
+    debate = settings.debate
+    if debate.you or debate.questions or HUMAN in (*models, debate.judge_model):
+        raise UsageError("A tournament cannot wait for a person. Unset `you` and `questions`.")
+    if not debate.judge:
+        raise UsageError("A tournament needs a judge. Leave out --no-judge.")
+    tried = [
+        (variant, override(settings, variant | {"debate.motion": motions[0]}))
+        for variant in variants(settings)
+    ]
+    return [
+        _fixture(name, varied, template, variant, motion, sides)
+        for pair in _neighbouring_pairs(models)
+        for variant, varied in tried
+        for template in [debate_input(varied)]
+        for motion in motions
+        for sides in (pair, pair[::-1])
+    ]
+
+
+def judge_of(settings: Settings) -> str:
+    debate = settings.debate
+    return debate.judge_model or debate.model or settings.model or settings.tournament.models[0]
+
+
+def _neighbouring_pairs(models: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each pair shares a model with the one before, which so stays in memory."""
+    previous: tuple[str, ...] = ()
+    for number, model in enumerate(models):
+        for rival in sorted(models[number + 1 :], key=lambda rival: rival not in previous):
+            yield (previous := (model, rival))
+
+
+def _fixture(
+    name: str,
+    settings: Settings,
+    template: DebateInput,
+    variant: Variant,
+    motion: str,
+    sides: tuple[str, str],
+) -> Fixture:
+    assert isinstance(template.format, Format)
+    speakers = [
+        speaker.model_dump() | {"model": model}
+        for side, model in zip(SIDES, sides, strict=True)
+        for speaker in team_of(template, template.format, side)
+    ]
+    changes = {
+        "motion": motion,
+        "speakers": speakers,
+        # The negative speaks last before a summary, so its model is in memory.
+        "model": sides[1],
+        "judge_model": judge_of(settings),
+        "winner": True,
+    }
+    request = validate(DebateInput, template.model_dump() | changes)
+    label = json.dumps(variant, sort_keys=True, default=str)
+    trial = Trial(f"tournament {name}", settings, request, label)
+    bout = Bout(
+        id=trial.id, motion=motion, affirmative=sides[0], negative=sides[1], variant=variant
+    )
+    return Fixture(trial, bout)

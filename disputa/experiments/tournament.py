@@ -1,0 +1,169 @@
+"""Holding a tournament. Its only state is its debates, in the run store."""
+
+import hashlib
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from statistics import fmean
+
+from disputa.domain.errors import AccountError, DisputaError, StoreError
+from disputa.domain.events import Emit, Notice, ignore
+from disputa.domain.run import Status
+from disputa.domain.secrets import redact
+from disputa.domain.settings import Settings
+from disputa.domain.tournament import Bout, TournamentRecord
+from disputa.domain.transcript import SIDES
+from disputa.domain.usage import Usage
+from disputa.experiments.draw import Fixture, draw, judge_of, variants
+from disputa.experiments.pace import Pace
+from disputa.experiments.statistics import affirmative_wins, rate, share
+from disputa.models.names import parse_model_name
+from disputa.nodes.services import DEFAULT_LIBRARY, Services
+from disputa.runs.driver import Driver
+from disputa.runs.locks import driving
+from disputa.runs.remote import Unreachable
+from disputa.runs.starting import pin_knowledge
+from disputa.runs.store import RunStore
+
+_HOSTED_CONCURRENCY = 8
+_WAKE_SECONDS = 0.2
+# Every other debate would fail in the same way.
+_FATAL = (AccountError, StoreError, Unreachable)
+
+
+def hold_tournament(
+    settings: Settings, name: str, motions: Sequence[str], emit: Emit
+) -> TournamentRecord:
+    settings = settings if settings.server else pin_knowledge(settings)
+    fixtures = draw(settings, name, motions)
+    lock = "tournament-" + hashlib.sha256(name.encode()).hexdigest()[:10]
+    with RunStore(settings.home) as store, driving(store.home, lock, f"The tournament {name}"):
+        _Organiser(settings, fixtures, store, emit).hold()
+    return _record(settings, name, [fixture.bout for fixture in fixtures])
+
+
+class _Organiser:
+    def __init__(
+        self, settings: Settings, fixtures: list[Fixture], store: RunStore, emit: Emit
+    ) -> None:
+        self._settings, self._store, self._emit = settings, store, emit
+        self._fixtures = fixtures
+        self._running: dict[Future[None], tuple[Driver, Bout]] = {}
+
+    def hold(self) -> None:
+        for fixture in self._fixtures:
+            self._read_back(fixture.bout)
+        due = [fixture for fixture in self._fixtures if fixture.bout.status != "done"]
+        if not due:
+            return
+        local = not self._settings.server and self._check(due)
+        limit = self._settings.tournament.concurrency or (1 if local else _HOSTED_CONCURRENCY)
+        pace = Pace("Debating", len(self._fixtures) - len(due), len(self._fixtures), self._emit)
+        with ThreadPoolExecutor(limit) as pool:
+            try:
+                while True:
+                    while due and len(self._running) < limit and self._affords_another():
+                        trial, bout = due.pop(0)
+                        driver = trial.driver(self._store)
+                        self._running[pool.submit(driver.drive, ignore)] = (driver, bout)
+                    if not self._running:
+                        break
+                    for ended in wait(self._running, _WAKE_SECONDS, FIRST_COMPLETED).done:
+                        self._collect(ended, pace)
+            finally:
+                for driver, _ in self._running.values():
+                    driver.stop.set()
+                pace.end()
+        if due:
+            text = f"The budget does not cover the last {len(due)} debates. Raise it to go on."
+            self._emit(Notice(text=text, level="warning"))
+
+    def _check(self, due: Sequence[Fixture]) -> bool:
+        """Find a wrong name, key or folder once, and now. Returns whether Ollama is used."""
+        local = False
+        for trial in {trial.variant: trial for trial, _ in due}.values():
+            services, request = Services(trial.settings), trial.request
+            judges = [model.strip() for model in judge_of(trial.settings).split(",")]
+            models = [*trial.settings.tournament.models, *judges]
+            services.check_models(models, self._emit)
+            servers = trial.settings.models.servers
+            local |= any(parse_model_name(model, servers).on_ollama for model in models)
+            if request.rag and (request.library or trial.settings.knowledge.path):
+                services.library(request.library or DEFAULT_LIBRARY, self._emit)
+        return local
+
+    def _affords_another(self) -> bool:
+        """At the price of the finished ones. Until there is one, debates go one at a time."""
+        caps = self._settings.tournament
+        if caps.max_tokens is None and caps.max_cost is None:
+            return True
+        bouts = [fixture.bout for fixture in self._fixtures]
+        finished = [bout.usage for bout in bouts if bout.status == "done"]
+        if not finished and self._running:
+            return False
+        for cap, field in ((caps.max_tokens, "tokens"), (caps.max_cost, "cost")):
+            spent = sum(getattr(bout.usage, field) or 0 for bout in bouts)
+            each = fmean(getattr(usage, field) or 0 for usage in finished) if finished else 0
+            if cap is not None and spent + each * (len(self._running) + 1) > cap:
+                return False
+        return True
+
+    def _collect(self, ended: Future[None], pace: Pace) -> None:
+        _, bout = self._running.pop(ended)
+        self._read_back(bout)
+        pairing = f"{bout.affirmative} (for) against {bout.negative}"
+        if (error := ended.exception()) is None:
+            pace.advance(f"{pairing}: {bout.winner}.")
+            self._warn_of_a_blind_cap(bout)
+        elif isinstance(error, _FATAL):
+            error.run_id = None
+            raise error
+        else:
+            bout.status = "failed"
+            bout.error = redact(str(error) if isinstance(error, DisputaError) else repr(error))
+            pace.advance(f"{pairing} failed. {bout.error}", warning=True)
+
+    def _warn_of_a_blind_cap(self, bout: Bout) -> None:
+        if self._settings.tournament.max_cost and bout.usage.cost is None:
+            text = "No cost was reported for that debate, so --max-cost cannot count it."
+            self._emit(Notice(text=text, level="warning"))
+
+    def _read_back(self, bout: Bout) -> None:
+        if not self._store.has(bout.id):
+            return
+        run = self._store.load(bout.id)
+        bout.status, bout.error, bout.usage = run.status, run.error, run.usage
+        bout.winner = run.verdict.winner if run.verdict else None
+        cited = {
+            side: [
+                citation for turn in run.turns if turn.side == side for citation in turn.citations
+            ]
+            for side in SIDES
+        }
+        bout.citations = {side: len(found) for side, found in cited.items()}
+        bout.verified = {
+            side: sum(citation.status == "verified" for citation in found)
+            for side, found in cited.items()
+        }
+
+
+def _record(settings: Settings, name: str, bouts: list[Bout]) -> TournamentRecord:
+    judged = [bout for bout in bouts if bout.status == "done" and bout.winner]
+    states = {bout.status for bout in bouts}
+    status: Status = "done" if states == {"done"} else "failed" if "failed" in states else "stopped"
+    return TournamentRecord(
+        name=name,
+        status=status,
+        judge=judge_of(settings),
+        runs=bouts,
+        ratings=[
+            rating
+            for variant in variants(settings)
+            for rating in rate([bout for bout in judged if bout.variant == variant], variant)
+        ],
+        affirmative_wins=affirmative_wins(judged),
+        verified=share(
+            sum(sum(bout.verified.values()) for bout in judged),
+            sum(sum(bout.citations.values()) for bout in judged),
+        ),
+        usage=sum((bout.usage for bout in bouts), Usage()),
+    )
