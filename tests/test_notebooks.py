@@ -1,0 +1,52 @@
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import disputa
+from tests.fake_server import sensible
+from tests.support import MOTION, ROOT
+
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+
+
+def execute(notebook):
+    NotebookClient(notebook, timeout=300, kernel_name="python3").execute()
+    return [output for cell in notebook.cells for output in cell.get("outputs", ())]
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_runs_and_draws(server, path):
+    notebook = nbformat.read(path, 4)
+    assert not any(cell.get("outputs") for cell in notebook.cells), "Clear its outputs."
+    kinds = {kind for output in execute(notebook) for kind in output.get("data", ())}
+    assert "text/html" in kinds
+    assert kinds & {"image/png", "text/markdown"}
+
+
+def test_a_models_words_stay_text_as_they_stream(server):
+    server.script = lambda call: f"<img src=x> {sensible(call)}"
+    code = f"import disputa\ndisputa.debate({MOTION!r}, rounds=0, on_event=disputa.watch())"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    streamed, report = (output["data"]["text/html"] for output in execute(notebook))
+    assert "&lt;img src=x&gt;" in streamed
+    assert "<img" not in streamed + report
+
+
+def test_a_script_is_shown_finished_turns(server, capsys):
+    run = disputa.debate(MOTION, rounds=0, on_event=disputa.watch())
+    printed = capsys.readouterr().out
+    assert [printed.count(speech.text) for speech in run.speeches] == [1] * 8
+
+
+def test_runs_become_tables(server, documents):
+    debate = disputa.debate(MOTION, rounds=0, team_size=1, knowledge=documents)
+    disputa.refine("A plan.", "a,b", rounds=4)
+    runs = disputa.list_runs()
+
+    assert list(disputa.table(runs)["kind"]) == ["refine", "debate"]
+    assert disputa.table(debate)["usage_tokens"][0] == debate.usage.tokens
+    assert list(disputa.table(runs, "turns")["text"]) == [turn.text for turn in debate.turns]
+    assert set(disputa.table(runs, "citations")["source"]) <= {"air.md", "shops.txt"}
+    assert list(disputa.table(runs, "versions")["round"]) == [1, 3, 1, 3]
+    with pytest.raises(disputa.UsageError, match="Did you mean 'turns'"):
+        disputa.table(runs, "turn")
