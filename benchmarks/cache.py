@@ -26,7 +26,7 @@ class OneSlot:
     def see(self, messages, reply):
         text = "".join(f"<{role}>{content}" for role, content in messages if content)
         text += "" if "<assistant>" in text else "<assistant>"
-        self.read += len(text) - len(os.path.commonprefix([text, self.held]))
+        self.read += len(text) - len(os.path.commonprefix([text, self.held]))  # noqa: RUF071
         self.held = f"{text} {reply}"
 
 

@@ -5,10 +5,8 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
 
 from disputa.domain.errors import DisputaError
@@ -22,6 +20,7 @@ from disputa.models.ollama.server import connect, find
 from disputa.models.ollama.supervisor import Meeting
 from tests.conftest import SHARED_CACHE
 from tests.fake_ollama_admin import closed_url
+from tests.support import processes_in
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals or a shell")
 
@@ -70,16 +69,6 @@ def url_of(user):
     url = user.stdout.readline().strip()
     assert url.startswith("http://127.0.0.1:")
     return url
-
-
-def processes_in(cache):
-    """The supervisor and Ollama both work in a folder of the cache."""
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if Path(process.cwd()).is_relative_to(cache):
-                found.append(process)
-    return found
 
 
 def ollama_in(cache):

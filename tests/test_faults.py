@@ -1,0 +1,149 @@
+"""A short form of the fault campaign, and the faults that need no chance."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import disputa
+from disputa.domain.events import ignore
+from disputa.models.ollama.install import install
+from tests.campaign import JOBS, Attempt, Campaign
+from tests.conftest import SHARED_CACHE
+from tests.fake_ollama_admin import closed_url
+from tests.fake_server import FakeServer, Refuse, sensible
+from tests.support import MOTION, TINY_MODEL, processes_in, program, require, wait_until
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
+KEY = "sk-never-to-be-seen-0123456789"
+WITHOUT_DEFAULT_PORT = """
+import sys
+from disputa.cli.main import main
+from disputa.models.ollama import address
+address.DEFAULT_URL = sys.argv.pop(1)
+main()
+"""
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with FakeServer() as server:
+        yield server, Campaign(tmp_path_factory.mktemp("campaign"), server, seed=1)
+
+
+@pytest.fixture
+def campaign(shared):
+    os.environ.update(shared[0].environment)
+    return shared[1]
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_killed_run_resumes_to_the_same_result(campaign, job):
+    assert campaign.kills(job, 4).total() == 4
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_no_failed_call_becomes_a_speech(campaign, job):
+    assert campaign.failing_calls(job, retries=2)["failed"] > 0
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_full_disk_stops_a_run_and_loses_nothing(campaign, job):
+    assert campaign.full_disk(job, 40_000)
+    assert campaign.full_disk(job, 300_000)
+
+
+@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("status", [401, 402])
+def test_a_bad_key_and_no_credit_stop_at_once(server, cli, job, status):
+    server.script = lambda call: Refuse(status)
+    Path("brief.txt").write_text("A notice.")
+    subject = ["-i", "brief.txt"] if job == "refine" else [MOTION]
+    result = cli(job, *subject, "-m", "openai/only")
+    assert (result.code, len(server.calls)) == (1, 1)
+    assert "disputa resume" in result.err
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_no_key_is_kept_or_shown_and_no_control_character_gets_out(server, tmp_path, job):
+    def echoing(call):
+        if len(server.calls) % 4 == 2:
+            return Refuse(500, f"\x1b]0;title\x07 could not use {KEY}")
+        return sensible(call).replace(" and ", " \x1b[2Jand\x07\x9b1m ")
+
+    os.environ["OPENAI_API_KEY"], server.script = KEY, echoing
+    attempt = Attempt(tmp_path, job)
+    results = [attempt.go()]
+    run = attempt.stored().id
+    for command in (
+        ["show", run],
+        *(["export", run, "-o", f"r.{x}"] for x in ("md", "html", "json")),
+    ):
+        results.append(attempt.go(arguments=command))
+
+    assert {result.code for result in results} == {0}
+    shown = "".join(result.out + result.err for result in results)
+    assert "could not use [hidden]" in shown
+    assert [mark for mark in (KEY, "\x1b", "\x07", "\x9b") if mark in shown] == []
+    files = [path for path in attempt.folder.rglob("*") if path.is_file()]
+    assert [path for path in files if KEY.encode() in path.read_bytes()] == []
+
+
+def test_a_read_only_home_is_named_and_its_runs_still_open(server):
+    run = disputa.debate(MOTION, rounds=0)
+    home = Path(os.environ["DISPUTA_HOME"])
+    command = [program("disputa")]
+    if os.getuid() == 0:
+        require(shutil.which("setpriv"), "setpriv, to make root heed permissions")
+        command = ["setpriv", "--bounding-set=-dac_override", *command]
+    subprocess.run(["chmod", "-R", "a-w", home], check=True)
+    try:
+        started, shown = (
+            subprocess.run([*command, *arguments], capture_output=True, text=True)
+            for arguments in (["debate", MOTION], ["show", run.id])
+        )
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", home], check=True)
+    assert started.returncode == 1
+    assert started.stderr.startswith(f"Error: Cannot use {home}")
+    assert run.speeches[0].text in shown.stdout, shown.stderr
+
+
+def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(tmp_path, documents):
+    def start(*arguments):
+        command = [sys.executable, "-c", WITHOUT_DEFAULT_PORT, closed_url(), *arguments]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+    os.environ["DISPUTA_MODEL"] = TINY_MODEL
+    Path("disputa.toml").write_text(
+        "[debate]\nrounds = 0\nteam_size = 1\njudge = false\nguidance = 'off'\nexamples = false\n"
+        "tokens = {opening = 8, closing = 8}\n[knowledge]\npassages = 1"
+    )
+    # This fetches the models into the shared cache, to which a cache with no server then links.
+    assert start("debate", MOTION, "--knowledge", documents).communicate()[0]
+    cache = tmp_path / "cache"
+    (cache / "ollama").mkdir(parents=True)
+    for part in ("embedders", "ollama/models"):
+        (cache / part).symlink_to(Path(SHARED_CACHE, part))
+    ollama = install(Path(SHARED_CACHE, "ollama"), True, ignore)
+    os.environ.update(DISPUTA_CACHE=str(cache), DISPUTA_HOME=str(tmp_path / "shared-home"))
+    os.environ["PATH"] += os.pathsep + str(ollama.parent)
+
+    words = "otters herons walnuts glaciers violins lanterns saddles comets".split()
+    processes = []
+    for word in words:
+        (documents / f"{word}.txt").write_text(f"The town has far too many {word} for its roads.")
+        processes.append(start("debate", f"We need fewer {word}", "--knowledge", documents))
+    for process in processes:
+        errors = process.communicate()[1]
+        assert process.returncode == 0, errors
+
+    runs = disputa.list_runs()
+    assert sorted(run.topic.split()[-1] for run in runs) == sorted(words)
+    assert {(run.status, len(run.speeches)) for run in runs} == {("done", 4)}
+    for word in words:
+        assert disputa.Library(documents).search(word, refresh=False)[0].source == f"{word}.txt"
+    wait_until(lambda: not processes_in(cache))
