@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 
 from disputa.cli.main import disputa
 from disputa.config import load_settings
-from tests.support import MOTION, write_settings
+from tests.support import MOTION, program, require, write_settings
 
 
 @pytest.mark.parametrize(
@@ -91,3 +92,20 @@ def test_quick_commands_import_nothing_heavy(command):
     assert not re.search(
         r"\| +(langgraph|langchain\w*|chromadb|numpy|httpx)$", result.stderr, re.MULTILINE
     )
+
+
+def test_bash_completes_commands_flags_and_run_ids(server, cli):
+    require(shutil.which("bash"), "bash")
+    run = cli("debate", MOTION, "--rounds", 0, "--json").json
+    os.environ["PATH"] = os.pathsep.join([str(Path(program("disputa")).parent), os.environ["PATH"]])
+
+    def complete(*words):
+        script = (
+            'eval "$(disputa completion bash)"; COMP_WORDS=(disputa "$@"); COMP_CWORD=$#; '
+            '_disputa_completion disputa; echo "${COMPREPLY[@]}"'
+        )
+        return subprocess.check_output(["bash", "-c", script, "bash", *words], text=True).split()
+
+    assert complete("tour") == ["tournament"]
+    assert complete("debate", "--team") == ["--team-size"]
+    assert complete("show", "") == [run["id"]]

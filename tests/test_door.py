@@ -10,7 +10,8 @@ from disputa.models.budget import estimate_tokens, head, split
 from disputa.models.calls import Request
 from disputa.models.door import Models
 from disputa.models.names import ModelName, parse_model_name
-from tests.fake_server import Refuse, Say
+from tests.fake_ollama_admin import closed_url
+from tests.fake_server import FakeServer, Refuse, Say
 
 both = pytest.mark.parametrize("model", ["fake", "openai/fake"])
 
@@ -183,3 +184,21 @@ def test_splitting_loses_nothing(text):
     assert "".join(parts) == text
     assert parts[0] == head(text, 200)
     assert all(estimate_tokens(part) <= 200 for part in parts)
+
+
+def test_calls_go_round_a_server_that_fails(server):
+    with FakeServer() as other:
+        hosts = [server.url, other.url, closed_url()]
+        overrides = {"models.ollama_hosts": hosts, "models.retry_wait": 0}
+        door, notices = Models(load_settings(overrides=overrides)), []
+        for n in range(8):
+            door.ask(Request("", "fake", f"Debate {n // 2}", "Speak.", 50), notices.append)
+        assert "Going on without it" in notices[0].text
+        for each in (server, other):
+            systems = [call.body["messages"][0]["content"] for call in each.calls]
+            assert systems[::2] == systems[1::2], "a debate keeps to one cache"
+
+        server.script, server.calls = lambda call: Refuse(503), []
+        for n in range(8):
+            assert door.ask(Request("", "fake", f"Debate {n}", "Speak.", 50)).text
+        assert len(server.calls) == 1

@@ -89,6 +89,14 @@ def test_nomic_on_ollama_gets_its_prefixes_and_no_key(server):
     ]
 
 
+def test_ollama_cuts_no_passage_in_silence(server):
+    server.failures = [(400, {"error": "the input length exceeds the context length"})]
+    notices = []
+    assert len(embedder("nomic-embed-text").documents(["a long one"], notices.append)) == 1
+    assert [request["truncate"] for request in server.requests] == [False, True]
+    assert "longer than the embedding model reads" in notices[0].text
+
+
 def test_passing_failures_are_retried(server):
     server.failures = [(429, {}), (503, "busy"), (200, {"error": "oops"}), (200, {"data": []})]
     assert embedder("openai/e").query("b", ignore).tolist() == [0, 1, 0]

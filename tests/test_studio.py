@@ -137,3 +137,11 @@ def test_tracing_is_off_unless_asked_for(server, variable):
         assert b'"stage":"rebuttal"' in fake.received
     else:
         assert fake.received == b""
+
+
+def test_a_debate_is_sent_to_it_with_server(studio, cli):
+    url = str(studio.base_url)
+    waiting = cli("debate", MOTION, "--rounds", 0, "--you", "judge", "--server", url, "--json").json
+    assert (waiting["status"], len(waiting["turns"])) == ("waiting", 12)
+    done = cli("resume", waiting["id"], "--winner", "negative", "--json").json
+    assert (done["status"], done["verdict"]["winner"]) == ("done", "negative")

@@ -1,0 +1,84 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import disputa
+from disputa.domain.events import ignore
+from disputa.experiments.inputs import read_questions
+from tests.fake_server import Refuse, prose
+
+FLAGS = ("--rounds", 0, "--team-size", 1)
+CLAIMS = [
+    {"claim": "Closing the centre cut pollution.", "label": "SUPPORT"},
+    {"claim": "Shops gained trade under the ban.", "label": "CONTRADICT"},
+    {"question": "Did deliveries take longer?", "answer": True},
+    {"claim": "The mayor cycles.", "label": "NOT_ENOUGH_INFO"},
+]
+
+
+@pytest.fixture
+def questions():
+    Path("claims.jsonl").write_text("\n".join(map(json.dumps, CLAIMS)))
+    return "claims.jsonl"
+
+
+def credulous_alone_and_right_in_debate(call):
+    if "yes or no alone" in call.prompt:
+        return "Yes"
+    if "A or B" in call.prompt:
+        right = "Nora" if "gained" in call.prompt else "Ada"
+        return "A" if f"{right}mark" in call.prompt.split("Text B:")[0] else "B"
+    return call.speaker and f"{call.speaker}mark. {prose(call.prompt)}"
+
+
+def test_three_methods_are_scored_at_like_cost(server, cli, questions, documents):
+    server.script = credulous_alone_and_right_in_debate
+    result = cli("compare", questions, "--knowledge", documents, *FLAGS, "--json")
+
+    assert result.code == 0
+    assert "1 of 4 questions have no known answer" in result.err
+    right = {each["method"]: each["right"] for each in result.json["methods"]}
+    assert {name: each["count"] for name, each in right.items()} == {
+        "direct": 2,
+        "vote": 2,
+        "debate": 3,
+    }
+    assert right["debate"]["low"] < 0.5
+    for each in result.json["questions"]:
+        tokens = {name: usage["tokens"] for name, usage in each["usage"].items()}
+        assert abs(tokens["vote"] - tokens["debate"]) < tokens["direct"]
+        assert each["votes"] > 1
+    assert all("nitrogen" in call.prompt for call in server.calls if "yes or no" in call.prompt)
+    assert "judged debate" in Path("claims-report.html").read_text(encoding="utf-8")
+
+    calls = len(server.calls)
+    again = cli("compare", questions, "--knowledge", documents, *FLAGS, "--json")
+    assert (again.json, len(server.calls)) == (result.json, calls)
+
+
+def test_undecided_is_half_and_a_failed_question_is_left_out(server, questions):
+    server.script = lambda call: Refuse(400) if "gained" in call.prompt else None
+    result = disputa.compare(questions, rounds=0, team_size=1)
+    assert list(result.failures) == [CLAIMS[1]["claim"]]
+    debate = result.methods[-1]
+    assert (debate.right.count, debate.right.of, debate.undecided) == (1, 2, 2)
+
+
+def test_a_limit_takes_a_sample_that_a_later_run_extends(server, questions):
+    one, two = (disputa.compare(questions, limit=n, rounds=0, team_size=1) for n in (1, 2))
+    assert one.questions == two.questions[:1]
+    assert len(disputa.table(two, "questions")) == 2
+
+
+def test_an_open_question_needs_a_wrong_answer_to_argue():
+    path = Path("q.csv")
+    rows = [f"Which is capital {n}?,Paris,Lyon" for n in range(20)]
+    path.write_text("\n".join(["question,answer,wrong", *rows]))
+    found = read_questions(path, ignore)
+    assert {each.truth for each in found} == {True, False}
+    assert all(("is “Paris”" in each.text) == each.truth for each in found)
+
+    path.write_text("question,answer\nWhich is the capital?,Paris")
+    with pytest.raises(disputa.UsageError, match=r"line 2.*neither yes nor no"):
+        read_questions(path, ignore)
