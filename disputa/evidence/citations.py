@@ -156,8 +156,8 @@ class _Speech:
             for span in claim.quoted
             if is_quotation(self._without_markers(claim, span[0] + 1, span[1] - 1))
             and (
-                not self._find(claim, span, self._known)
-                or any(self._find(claim, span, item.passage.text) for item in self._cited(claim))
+                any(self._find(claim, span, item.passage.text) for item in self._cited(claim))
+                or not self._find(claim, span, self._known)
             )
         ]
 

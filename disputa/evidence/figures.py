@@ -117,8 +117,9 @@ def figures(text: str) -> list[Figure]:
 
 def missing_figures(claim: str, passage: str) -> list[str]:
     """The claim's figures that the passage lacks, as the claim writes them, once each."""
-    present = _numbers(passage)
-    missing = (figure for figure in figures(claim) if not any(map(figure.agrees_with, present)))
+    claimed = figures(claim)
+    present = _numbers(passage) if claimed else []
+    missing = (figure for figure in claimed if not any(map(figure.agrees_with, present)))
     return list(dict.fromkeys(figure.text for figure in missing))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from disputa.domain.sentences import split_sentences
 from disputa.domain.transcript import Evidence, Passage
 from disputa.evidence.library import Library
+from disputa.evidence.quotes import REFERENCE_NUMBERS
 from disputa.models.budget import head
 
 _CANDIDATES_A_PASSAGE = 3
@@ -22,11 +23,16 @@ _FIGURE_BONUS = 0.08
 _ENTRIES_OF_A_BIBLIOGRAPHY = 3
 _FIGURE = re.compile(r"\d ?(%|percent|million|billion|thousand|seconds|out of)|[$€£]\d")
 _WHOLE_SENTENCE = re.compile(r"^[^a-z\d\W].*[.!。！][\"”’)]?$", re.DOTALL)
+# In a speech they would look like its own citations.
+_TRAILING_REFERENCES = re.compile(rf"(?: ?{REFERENCE_NUMBERS.pattern})+(?=\.?$)")
 _NEEDS_CONTEXT = re.compile(
-    r"(It|This|These|That|Those|They|Such|However|Thus|Therefore|Also|But|Hence)\b"
+    r"^(It|This|These|That|Those|They|Such|However|Thus|Therefore|Also|But|Hence|Similarly)\b"
+    r"|^.{0,60}\b(these|such)\b(?! as)"
 )
 _BIBLIOGRAPHY = re.compile(
-    r"https?:|@|Abstract:|doi[.:]|et al\.|\b(19|20)\d\d[;,] ?\d|Crossref|\|", re.IGNORECASE
+    r"(?i:https?:|@|Abstract:|doi[.:]|et al\.|Crossref)|\b(19|20)\d\d[;,] ?\d|\|"
+    # Authors, as in "Joy J, Gerla M." and "Ali, M.; Nordin, S."
+    r"|\b[A-Z][a-z]+ [A-Z]{1,2}, [A-Z][a-z]+ [A-Z]{1,2}\b|[a-z], [A-Z]\.;"
 )
 
 
@@ -59,7 +65,8 @@ def find_evidence(library: Library, need: Need, count: int) -> list[Evidence]:
     if need.ours and need.theirs:
         ours, theirs = (library.embed(list(side)).mean(axis=0) for side in (need.ours, need.theirs))
         scores += _LEANING_WEIGHT * (vectors @ (ours - theirs))
-    scores -= np.array([_penalty(*candidate, need.used) for candidate in candidates])
+    used = {_TRAILING_REFERENCES.sub("", quote).rstrip(".") for quote in need.used}
+    scores -= np.array([_penalty(*candidate, used) for candidate in candidates])
 
     chosen: list[Evidence] = []
     for index in np.argsort(-scores.round(4), kind="stable"):
@@ -71,7 +78,10 @@ def find_evidence(library: Library, need: Need, count: int) -> list[Evidence]:
 
 
 def _quotable(passage: Passage) -> list[str]:
-    sentences = [" ".join(sentence.split()) for sentence in split_sentences(passage.text)]
+    sentences = [
+        _TRAILING_REFERENCES.sub("", " ".join(sentence.split()))
+        for sentence in split_sentences(passage.text)
+    ]
     fitting = [s for s in sentences if _SHORTEST_SENTENCE <= len(s) <= _LONGEST_SENTENCE]
     return fitting or [head(" ".join(passage.text.split()), _LONGEST_SENTENCE // 3).strip()]
 
@@ -81,8 +91,8 @@ def _penalty(passage: Passage, sentence: str, used: Collection[str]) -> float:
     # A cited work's title reads like a sentence. Only its neighbours give it away.
     fragment |= len(_BIBLIOGRAPHY.findall(passage.text)) >= _ENTRIES_OF_A_BIBLIOGRAPHY
     return (
-        _USED_PENALTY * any(quote.rstrip(".") in sentence for quote in used)
+        _USED_PENALTY * any(quote in sentence for quote in used)
         + _FRAGMENT_PENALTY * fragment
-        + _FRAGMENT_PENALTY / 5 * bool(_NEEDS_CONTEXT.match(sentence))
+        + _FRAGMENT_PENALTY / 2 * bool(_NEEDS_CONTEXT.match(sentence))
         - _FIGURE_BONUS * bool(_FIGURE.search(sentence))
     )
