@@ -45,11 +45,6 @@ class Services:
         self.prompts = Prompts(settings.prompts)
         self._libraries: dict[str, Library] = {}
 
-    @property
-    def config(self) -> RunnableConfig:
-        """Hands these services to a graph: `graph.invoke(input, services.config)`."""
-        return {"configurable": {"services": self}}
-
     def check_models(self, models: Iterable[str], emit: Emit) -> None:
         """Names and keys first, so that a typo is reported before any long download."""
         names = {model: parse_model_name(model, self.settings.models.servers) for model in models}

@@ -82,3 +82,11 @@ def test_an_open_question_needs_a_wrong_answer_to_argue():
     path.write_text("question,answer\nWhich is the capital?,Paris")
     with pytest.raises(disputa.UsageError, match=r"line 2.*neither yes nor no"):
         read_questions(path, ignore)
+
+
+def test_new_documents_get_new_debates_and_a_stronger_judge_is_named(server, questions, documents):
+    options = {"limit": 1, "format": "quick", "knowledge": documents, "judge_model": "big"}
+    before = disputa.compare(questions, **options)
+    (documents / "more.txt").write_text("A later count found that trade had recovered by spring.")
+    assert disputa.compare(questions, **options).questions[0].run != before.questions[0].run
+    assert before.debate_models == ["big"]

@@ -127,7 +127,7 @@ def test_a_damaged_vector_graph_is_rebuilt_without_embedding_again(server, tmp_p
     graph.write_bytes(b"\x7f" * graph.stat().st_size)
     server.requests.clear()
     events = []
-    assert "Line 500" in library.search("500 aaaaa bbbbbb zzz", 1, emit=events.append)[0].text
+    assert "Line 500" in library.search("500 aaaaa bbbbbb zzz", 1, on_event=events.append)[0].text
     assert "damaged" in events[0].text
     assert len(server.requests) == 1
 
@@ -137,5 +137,5 @@ def test_another_model_under_the_same_name_rebuilds_the_index(server):
     library, events = Library("a.txt", embedding_model="openai/e"), []
     library.update()
     server.letters = "abuz"
-    assert library.search("buzz", emit=events.append)[0].text == "Buzz."
+    assert library.search("buzz", on_event=events.append)[0].text == "Buzz."
     assert "another model" in events[0].text

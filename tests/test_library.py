@@ -171,7 +171,7 @@ def test_a_damaged_index_is_rebuilt(folder, tmp_path, part):
     for path in damaged:
         path.write_bytes(b"rubbish" * 100)
     events = []
-    assert Library().search("bees", 1, refresh=False, emit=events.append)[0].text == BEES
+    assert Library().search("bees", 1, refresh=False, on_event=events.append)[0].text == BEES
     assert "damaged" in warnings(events)
 
 

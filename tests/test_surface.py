@@ -19,10 +19,12 @@ from disputa.evidence.library import IndexReport
 from disputa.formats import BUILT_IN
 from disputa.runs.doctor import Finding
 from disputa.runs.jobs import JOBS
+from disputa.web import forms
 from disputa.web.server import make_app
 from disputa.web.site import Site
 
 RELEASED = Path(__file__).with_name("surface.txt")
+INTERNAL_PARAMETERS = ("settings", "weights")
 LIBRARY_METHODS = ("documents", "forget", "search", "update")
 
 
@@ -56,6 +58,8 @@ def fields(label, schema, root=None):
 def call(label, function):
     yield f"python {label}"
     for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.name in INTERNAL_PARAMETERS:
+            continue
         by_place = f" at {place}" * (parameter.kind == parameter.POSITIONAL_OR_KEYWORD)
         yield f"python {label}({parameter.name}{by_place})"
 
@@ -83,6 +87,8 @@ def surface():
     results = (disputa.Run, disputa.Tournament, disputa.Comparison)
     for shape in (*results, RunHeading, Passage, IndexReport, Finding):
         yield from fields(f"json {shape.__name__}", shape.model_json_schema(mode="serialization"))
+    for form in (forms.DebateForm, forms.RefineForm, forms.ChatForm, forms.ForkForm, forms.SayForm):
+        yield from fields(f"body {form.__name__}", form.model_json_schema())
     for event in get_args(Event):
         yield from (f"event {event.model_fields['type'].default}.{n}" for n in event.model_fields)
     for kind in JOBS:

@@ -52,7 +52,7 @@ def test_every_pair_meets_on_both_sides_and_the_better_model_rates_higher(server
     ratings = result.json["ratings"]
     assert [(each["model"], each["wins"]) for each in ratings] == [("a", 8), ("b", 4), ("c", 0)]
     assert all(each["low"] < each["rating"] < each["high"] for each in ratings)
-    assert result.json["affirmative_wins"]["share"] == 0.5
+    assert result.json["bias"][0]["affirmative_wins"]["share"] == 0.5
     assert "left." in result.err
     with Path("cup-ratings.csv").open(encoding="utf-8-sig") as file:
         assert [row["model"] for row in csv.DictReader(file)] == ["a", "b", "c"]
@@ -90,6 +90,18 @@ def test_one_failed_debate_does_not_sink_the_rest(server, cli, motions):
     assert Counter(run["status"] for run in result.json["runs"]) == {"done": 3, "failed": 1}
     assert "not today" in result.err
     assert cli("tournament", motions, "-m", "a,b", *FLAGS, "--json").json["status"] == "done"
+
+
+def test_a_pair_that_keeps_failing_is_left_for_later(server):
+    server.script = lambda call: Refuse(400) if call.model == "b" else None
+    result = disputa.tournament([f"{MOTION} {n}" for n in range(3)], "a,b,c", **QUICK)
+    assert Counter(bout.status for bout in result.runs) == {"failed": 10, "pending": 2, "done": 6}
+
+
+def test_a_setting_that_shapes_no_debate_repeats_none(server):
+    first = disputa.tournament([MOTION], "a,b", **QUICK)
+    write_settings("[knowledge]\nchroma_url = 'http://127.0.0.1:1'\n[models]\nretries = 9")
+    assert disputa.tournament([MOTION], "a,b", pause=60, **QUICK) == first
 
 
 def test_no_credit_stops_them_all(server, cli, motions):
@@ -157,6 +169,7 @@ def test_text_stays_text_in_the_csv_and_the_report(server):
         (["-m", "a,b"], "[tournament.sweep]\ndebate.round = [1]", "Did you mean 'rounds'"),
         (["-m", "a,b"], "[tournament.sweep]\ndebate.rounds = 1", "a list of values"),
         (["-m", "a,b"], "[tournament.sweep]\ndebate.rounds.deep = [1]", "rounds"),
+        (["-m", "a,b", "--knowledge", "."], "server = 'http://127.0.0.1:1'", "--library"),
         (["-m", "a,b", "--server", "localhost"], "", "server"),
     ],
 )
@@ -177,6 +190,7 @@ TWO = ["Cars, buses and trams should be free", 'THW ban "café" music']
         ("m.txt", "# Round one\n1. {0}\n\n2. {1}\n{0}\n"),
         ("m.csv", 'id,Motion \n1,"{0}"\n,\n2,"THW ban ""café"" music"\n'),
         ("m.csv", "sep=;\nid;topic\n1;{0}\n2;{1}\n"),
+        ("m.csv", "Spring cup\nTopic;Transport\n\nid;motion\n1;{0}\n2;{1}\n"),
         ("m.csv", "motion\n{0}\n{1}\n"),
         ("m.csv", '"Cars, buses and\ntrams should be free"\n{1}'),
         ("m.txt", "id\tmotion\n1\t{0}\n2\t{1}\n"),
@@ -210,7 +224,9 @@ def test_ratings_match_bradley_terry_and_narrow_with_more_debates():
     def ratings(*winners):
         none = {"affirmative": 0, "negative": 0}
         sides = {"affirmative": "a", "negative": "b", "citations": none, "verified": none}
-        return rate([Bout(id="", motion="", winner=each, **sides) for each in winners], {})
+        return rate(
+            [Bout(id="", motion="", judge="", winner=each, **sides) for each in winners], {}
+        )
 
     few, many = (ratings(*["affirmative", "undecided"] * count) for count in (2, 2000))
     # Three points in four, with undecided as half, are odds of 3 to 1.

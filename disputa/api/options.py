@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from disputa.config import load_settings
+from disputa.config import load_debate_settings, load_settings
 from disputa.domain.errors import UsageError
 from disputa.domain.settings import Settings
 from disputa.domain.validation import suggestion
@@ -14,9 +14,9 @@ File = str | Path
 def settings_from(config: File | None, options: dict[str, Any], *tables: str) -> Settings:
     """`options` are keys of `[knowledge]` and of `tables`, of which the last wins a shared key."""
     if options.get("knowledge"):
-        if options.get("server"):
-            raise UsageError("A server cannot read your files. Name its own with library=.")
-        options = {"library": "default"} | options
+        if options.get("library") not in (None, "default"):
+            raise UsageError("Give knowledge= or library=, not both.")
+        options = ({"rag": True} if "debate" in tables else {}) | options | {"library": "default"}
     if isinstance(options.get("format"), Path):
         options = options | {"format": str(options["format"])}
     keys = {
@@ -29,4 +29,5 @@ def settings_from(config: File | None, options: dict[str, Any], *tables: str) ->
     keys |= {"server": "server"} if "debate" in tables else {}
     for name in sorted(options.keys() - keys.keys()):
         raise UsageError(f"There is no option '{name}'. {suggestion(name, keys)}")
-    return load_settings(config, {keys[name]: value for name, value in options.items()})
+    load = load_debate_settings if "debate" in tables else load_settings
+    return load(config, {keys[name]: value for name, value in options.items()})

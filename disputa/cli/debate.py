@@ -43,8 +43,6 @@ def debate_options(command: Command) -> Command:
 
 def debate_overrides(flags: dict[str, Any]) -> dict[str, object]:
     """The flags of `debate_options` as settings."""
-    if flags["knowledge"] and flags["server"]:
-        raise click.UsageError("A server cannot read your files. Name its own with --library.")
     for one, other in (
         ("knowledge", "library"),
         ("library", "no_rag"),
@@ -97,11 +95,11 @@ def debate(
       disputa debate --example --format quick
       disputa debate "We should move to a four-day week" --knowledge reports --winner
     """
-    from disputa.config import load_settings
+    from disputa.config import load_debate_settings
 
     overrides = debate_overrides(flags) | {"model": model, "debate.motion": motion}
     overrides |= {"debate.you": list(you) or None, "debate.questions": questions or None}
-    settings = load_settings(config, overrides)
+    settings = load_debate_settings(config, overrides)
 
     from disputa.cli.following import follow
     from disputa.runs.starting import start_debate

@@ -1,6 +1,5 @@
 """`disputa tournament` and `disputa compare`."""
 
-import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -46,12 +45,12 @@ def tournament(
     Example:
       disputa tournament motions.txt -m llama3.2:3b,qwen3:4b-instruct --format quick --name cup
     """
-    from disputa.config import load_settings
+    from disputa.config import load_debate_settings
     from disputa.experiments.inputs import read_motions
 
     own = ("models", "name", "concurrency", "max_tokens", "max_cost")
     overrides = debate_overrides(flags) | {f"tournament.{key}": flags[key] for key in own}
-    settings, listed = load_settings(config, overrides), read_motions(motions)
+    settings, listed = load_debate_settings(config, overrides), read_motions(motions)
     name = settings.tournament.name or motions.stem
 
     from disputa.experiments.tournament import hold_tournament
@@ -93,11 +92,11 @@ def compare(
     Example:
       disputa compare questions.jsonl --knowledge papers --format quick --limit 50
     """
-    from disputa.config import load_settings
+    from disputa.config import load_debate_settings
     from disputa.experiments.comparison import compare_methods
     from disputa.experiments.inputs import read_questions
 
-    settings = load_settings(config, debate_overrides(flags) | {"model": model})
+    settings = load_debate_settings(config, debate_overrides(flags) | {"model": model})
 
     def run(emit: "Emit") -> "Experiment":
         return compare_methods(settings, read_questions(questions, emit), emit, limit, minutes)
@@ -115,7 +114,6 @@ def _conduct(
     from disputa.textfiles import require_writable
 
     require_writable(folder, "Name another output folder.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Terminal(quiet=as_json) as terminal:
         try:
             result = run(terminal.emit)

@@ -1,6 +1,5 @@
 """Driving a run from the terminal."""
 
-import signal
 import time
 
 from disputa.cli.options import print_json
@@ -16,8 +15,6 @@ from disputa.runs.store import RunStore
 
 def follow(driver: Driver, as_json: bool, *, verbose: bool = False, ask: bool = True) -> RunRecord:
     started = time.monotonic()
-    # A service manager's "stop" deserves the same clean end as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Terminal(quiet=as_json, verbose=verbose) as terminal:
         try:
             run = _run(driver, terminal, ask)

@@ -112,7 +112,7 @@ def search(
 
     library = _library(knowledge, config, embedding_model, password)
     with Terminal() as terminal:
-        passages = library.search(" ".join(query), k, emit=terminal.emit)
+        passages = library.search(" ".join(query), k, on_event=terminal.emit)
         if not passages:
             terminal.emit(Notice(text=str(_nothing_to_read(library)), level="warning"))
     if as_json:

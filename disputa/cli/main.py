@@ -1,6 +1,7 @@
 """The `disputa` command. Each command imports what it needs itself, so that starting is quick."""
 
 import io
+import signal
 import sys
 from typing import NoReturn
 
@@ -69,9 +70,12 @@ def debaite() -> NoReturn:
 
 def _run(command: click.Command, name: str) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
-        # A console in a legacy code page shows a "?" where it would otherwise crash.
+        # A console in a legacy code page shows a "?" where it would otherwise crash. A file or
+        # a pipe on Windows would get that code page too, and lose whole scripts.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    # A service manager's "stop" deserves the same clean end as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(command.main(prog_name=name, standalone_mode=False))
     except click.ClickException as error:

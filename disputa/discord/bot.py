@@ -37,7 +37,7 @@ def talk(settings: Settings, access: Access, report: Emit, stop: threading.Event
 
     # Tidying the channel comes before the run takes its own lock, and must not meet a live bot.
     with (
-        driving(settings.home, f"{access.run_id}-bot"),
+        driving(settings.home, f"{access.run_id}-bot", "This channel's bot"),
         closing(Ledger(settings.home, access.channel_id)) as ledger,
         forwarding_library_log(warn),
     ):

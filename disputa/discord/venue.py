@@ -87,7 +87,14 @@ class Venue:
     def _debate_settings(self, motion: str) -> Settings:
         settings = self._chat.driver.settings
         model = settings.debate.model or self._chat.model or settings.chat.model
-        return override(settings, {"debate.motion": motion, "debate.model": model})
+        # Nobody in a thread can take a seat, so the debate must not wait for one.
+        changes: dict[str, object] = {
+            "motion": motion,
+            "model": model,
+            "you": [],
+            "questions": False,
+        }
+        return override(settings, {f"debate.{key}": value for key, value in changes.items()})
 
     async def _hold_debate(self, motion: str) -> None:
         try:

@@ -34,6 +34,7 @@ class Accuracy(BaseModel):
 class ComparisonRecord(BaseModel):
     format: int = FORMAT
     model: str
+    debate_models: list[str] = Field([], description="Others that took part in the debates alone.")
     questions: list[Outcome]
     methods: list[Accuracy]
     commonest: Share = Field(description="What always giving the commoner answer would score.")

@@ -1,10 +1,11 @@
 """What a tournament may be asked, and what it finds."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
 
 from disputa.domain.run import FORMAT, Status
+from disputa.domain.transcript import SIDES, Side
 from disputa.domain.usage import Usage
 from disputa.domain.validation import Names, Strict
 from disputa.domain.verdict import Winner
@@ -86,13 +87,14 @@ class Bout(BaseModel):
     motion: str
     affirmative: str
     negative: str
+    judge: str
     variant: Variant = {}
-    status: Status = "stopped"
+    status: Status | Literal["pending"] = Field("pending", description="If pending, no run yet.")
     winner: Winner | None = None
     error: str | None = None
     usage: Usage = Usage()
-    citations: dict[str, int] = Field({}, description="By side.")
-    verified: dict[str, int] = Field({}, description="By side.")
+    citations: dict[Side, int] = dict.fromkeys(SIDES, 0)
+    verified: dict[Side, int] = dict.fromkeys(SIDES, 0)
 
 
 class Rating(BaseModel):
@@ -105,18 +107,22 @@ class Rating(BaseModel):
     undecided: int
     losses: int
     verified: Share = Field(description="Of its own citations.")
-    tokens: float = Field(description="The mean of the debates that it took part in.")
-    cost: float | None = Field(description="Likewise.")
+    debate_tokens: float = Field(description="The mean of its debates, rival and judge included.")
+    debate_cost: float | None = Field(description="Likewise.")
+
+
+class Bias(BaseModel):
+    variant: Variant = {}
+    affirmative_wins: Share = Field(description="Undecided counts half.")
 
 
 class TournamentRecord(BaseModel):
     format: int = FORMAT
     name: str
     status: Status = Field(description="`stopped` by its budget, `failed` if any debate failed.")
-    judge: str
     runs: list[Bout]
     ratings: list[Rating]
-    affirmative_wins: Share = Field(description="The bias toward a side. Undecided counts half.")
+    bias: list[Bias]
     verified: Share
     usage: Usage
 

@@ -79,6 +79,10 @@ class Catalog:
         """Changes whenever the passages do."""
         return self.note("revision")
 
+    def fingerprint(self) -> str:
+        """The same for the same passages, even in an index that was built again."""
+        return text_id(json.dumps(self.places()))
+
     def files(self) -> dict[str, FileRecord]:
         rows = self._db.execute("SELECT * FROM files ORDER BY source")
         return {row[0]: FileRecord(*row) for row in rows}

@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from disputa.domain.errors import DisputaError
-from disputa.domain.events import Emit, Notice, Progress
+from disputa.domain.events import Emit, Notice, Progress, ignore
 from disputa.domain.transcript import Passage
 from disputa.evidence.catalog import Catalog, Damaged
+from disputa.models.locks import exclusively
 
 if TYPE_CHECKING:
     from disputa.evidence.ranking import Ranker, Weights
@@ -61,8 +61,7 @@ class Index:
                 except (Damaged, sqlite3.DatabaseError) as error:
                     if not _is_damage(error):
                         raise
-                    self.release()
-                    shutil.rmtree(self._folder)
+                    self._empty()
                     raise error if isinstance(error, Damaged) else Damaged("was damaged") from None
         except (OSError, sqlite3.Error) as error:
             raise self._unwritable(error) from None
@@ -92,6 +91,13 @@ class Index:
 
         return self._mending(catalog, emit, find)
 
+    def delete(self) -> None:
+        try:
+            with self._locked(ignore):
+                self._empty()
+        except OSError as error:
+            raise DisputaError(f"Cannot delete {self._folder}: {error.strerror}.") from None
+
     def release(self) -> None:
         """Free the memory and files of the search structures, unless a thread is using them."""
         if self._threads.acquire(blocking=False):
@@ -106,18 +112,16 @@ class Index:
     def _locked(self, emit: Emit) -> Iterator[None]:
         with self._threads:
             self._folder.parent.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self._folder.with_suffix(".lock"))
-            try:
-                lock.acquire(timeout=2, poll_interval=0.01)
-            except Timeout:
-                emit(Notice(text="Waiting for another process that is indexing these documents."))
-                lock.acquire()
-            try:
+            with exclusively(self._folder.with_suffix(".lock"), "indexing these documents", emit):
                 # The index holds the documents' text, that of protected ones too.
                 self._folder.mkdir(mode=0o700, exist_ok=True)
                 yield
-            finally:
-                lock.release()
+
+    def _empty(self) -> None:
+        """Windows keeps search files that another process has open, but never the text."""
+        self.release()
+        (self._folder / "catalog.sqlite").unlink(missing_ok=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def _mending(self, catalog: Catalog, emit: Emit, job: Callable[[], Result]) -> Result:
         """Chroma and bm25s fail in many ways on damaged files; all have the same cure."""
@@ -142,8 +146,7 @@ class Index:
         catalog.drop_unused_texts()
         places = catalog.places()
         if not (intact and places):
-            if self._derived.exists():
-                shutil.rmtree(self._derived)
+            shutil.rmtree(self._derived, ignore_errors=True)
             # A new name: once Chroma has failed to open a path, it does so for the whole process.
             catalog.set_note("chroma", f"chroma-{uuid.uuid4().hex[:8]}")
         if places:

@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import os
-import shutil
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -53,12 +52,13 @@ class Library:
         self,
         path: str | Path | None = None,
         *,
-        settings: Settings | None = None,
+        config: str | Path | None = None,
         password: str | None = None,
+        settings: Settings | None = None,
         **knowledge_overrides: object,
     ) -> None:
         overrides = {f"knowledge.{key}": value for key, value in knowledge_overrides.items()}
-        self.settings = override(settings or load_settings(), overrides)
+        self.settings = override(settings or load_settings(config), overrides)
         chosen = Path(path or self.settings.knowledge.path or "knowledge").expanduser()
         self.path = Path(os.path.normpath(chosen.absolute()))
         self._password = password or os.environ.get("DISPUTA_PDF_PASSWORD")
@@ -75,14 +75,14 @@ class Library:
         files = list_files(self.path)
         return [Path(path) for source, path in files.items() if suffix(source) in READABLE]
 
-    def update(self, emit: Emit = ignore) -> IndexReport:
+    def update(self, on_event: Emit = ignore) -> IndexReport:
         """Index new and changed files, and forget deleted ones."""
 
         def remembering(event: Event) -> None:
             # The caller has been told, so a later search need not log it.
             if isinstance(event, Notice):
                 self._logged.add(event.text)
-            emit(event)
+            on_event(event)
 
         return self.use_catalog(lambda catalog: self._update(catalog, remembering), remembering)
 
@@ -92,16 +92,16 @@ class Library:
         k: int = 5,
         *,
         refresh: bool = True,
-        emit: Emit | None = None,
+        on_event: Emit | None = None,
         weights: "Weights | None" = None,
     ) -> list[Passage]:
-        """The `k` best passages, best first. Without `emit`, warnings go to `logging`."""
+        """The `k` best passages, best first. Without `on_event`, warnings go to `logging`."""
         query = query.encode(errors="replace").decode()
         if not query.strip():
             raise UsageError("The query is empty. Say what to search for.")
         if k < 1:
             raise UsageError(f"k must be at least 1 (got {k}).")
-        tell = emit or self._log
+        tell = on_event or self._log
 
         def count(catalog: Catalog) -> int:
             indexed = not refresh and catalog.revision
@@ -123,8 +123,7 @@ class Library:
 
     def forget(self) -> None:
         """Delete the index, which holds a copy of the documents' text."""
-        self._index.release()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._index.delete()
 
     def embed(self, texts: list[str]) -> np.ndarray:
         """A row of length 1 for each text, embedded as passages are."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,7 +23,12 @@ def recognize(path: Path, password: str | None, pages: list[int]) -> Iterator[tu
     """The text of each page asked for, counted from 0."""
     import pypdfium2
 
-    with _ONE_AT_A_TIME, pypdfium2.PdfDocument(path, password=password) as pdf:
+    # pypdf has read the file, so one that PDFium cannot open only keeps its pages unread.
+    with (
+        _ONE_AT_A_TIME,
+        suppress(pypdfium2.PdfiumError),
+        pypdfium2.PdfDocument(path, password=password) as pdf,
+    ):
         for index in pages:
             try:
                 page = pdf[index]

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from disputa.decoding import decode
 from disputa.domain.errors import DisputaError
 from disputa.evidence.cleaning import tidy, unwrap
 from disputa.evidence.documents import (
@@ -13,7 +14,6 @@ from disputa.evidence.documents import (
     Unreadable,
     check_size,
 )
-from disputa.textfiles import decode
 
 _MARKDOWN = (".md", ".markdown", ".mdown", ".mkd")
 _HTML = (".html", ".htm", ".xhtml")

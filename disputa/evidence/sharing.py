@@ -81,9 +81,11 @@ def publish(library: Library, name: str, emit: Emit) -> None:
                 emit(Progress(task="Publishing", done=at + len(batch), total=len(places)))
             about = {"collection": new.name, "embedder": library.embedder.identity}
             pointer = client.get_or_create_collection(_PREFIX + name, embedding_function=None)
+            # Somebody may still be copying the one before.
+            kept = (new.name, (pointer.metadata or {}).get("collection"))
             pointer.modify(metadata=about)
             for old in client.list_collections():
-                if old.name.startswith(versions) and old.name != new.name:
+                if old.name.startswith(versions) and old.name not in kept:
                     client.delete_collection(old.name)
 
     library.use_catalog(send, emit)

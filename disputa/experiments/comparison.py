@@ -12,6 +12,7 @@ from disputa.domain.events import Emit, ignore
 from disputa.domain.plan import Plan
 from disputa.domain.settings import Settings
 from disputa.domain.usage import Usage
+from disputa.evidence.catalog import Catalog
 from disputa.experiments.pace import Pace
 from disputa.experiments.statistics import share
 from disputa.experiments.trials import Trial
@@ -37,8 +38,10 @@ def compare_methods(
     minutes: float | None = None,
 ) -> ComparisonRecord:
     """In a shuffled order that stays the same, so that any number of them is a fair sample."""
+    if (limit is not None and limit < 1) or (minutes is not None and minutes <= 0):
+        raise UsageError("limit and minutes must be above 0. Leave them out for no limit.")
     deadline = time.monotonic() + 60 * (minutes or math.inf)
-    settings, model = _checked(settings, emit)
+    settings, model, documents = _checked(settings, emit)
     sample = sorted(questions, key=lambda question: random.Random(question.text).getrandbits(64))
     sample = sample[:limit]
     outcomes: list[Outcome] = []
@@ -49,7 +52,7 @@ def compare_methods(
             if time.monotonic() > deadline:
                 break
             try:
-                outcomes.append(outcome := _try_each_method(settings, model, question))
+                outcomes.append(outcome := _try_each_method(settings, model, documents, question))
             except ModelError as error:
                 error.run_id = None
                 if isinstance(error, AccountError):
@@ -61,10 +64,15 @@ def compare_methods(
                 pace.advance(f"the truth is {_WORDS[question.truth]}; {said}.")
     finally:
         pace.end()
-    return _record(model, outcomes, failures)
+    debate = settings.debate
+    named = [debate.summarizer_model, *(speaker.model for speaker in debate.speakers)]
+    named += [judge.strip() for judge in (debate.judge_model or "").split(",")]
+    others = sorted({name for name in named if name and name != model})
+    return _record(model, outcomes, failures).model_copy(update={"debate_models": others})
 
 
-def _checked(settings: Settings, emit: Emit) -> tuple[Settings, str]:
+def _checked(settings: Settings, emit: Emit) -> tuple[Settings, str, str]:
+    """The debates' settings, the model, and a fingerprint of the documents."""
     debate = settings.debate
     if settings.server:
         raise UsageError("A comparison runs on this computer. Leave out --server.")
@@ -74,18 +82,20 @@ def _checked(settings: Settings, emit: Emit) -> tuple[Settings, str]:
     services = Services(settings)
     model = debate.model or services.models.default(emit)
     services.check_models([model, *filter(None, (debate.judge_model or "").split(","))], emit)
+    documents = ""
     if debate.rag and (debate.library or settings.knowledge.path):
-        services.library(debate.library or DEFAULT_LIBRARY, emit)
+        library = services.library(debate.library or DEFAULT_LIBRARY, emit)
+        documents = library.use_catalog(Catalog.fingerprint, emit)
     # The ballot is cast apart: a summary and scores would cost tokens and change no answer.
     changes = {"debate.model": model, "debate.judge": False, "debate.winner": False}
-    return override(settings, changes), model
+    return override(settings, changes), model, documents
 
 
-def _try_each_method(settings: Settings, model: str, question: Question) -> Outcome:
+def _try_each_method(settings: Settings, model: str, documents: str, question: Question) -> Outcome:
     """Every reply goes into the debate's journal, so that asking again costs nothing."""
     request = debate_input(override(settings, {"debate.motion": question.text}))
     with RunStore(settings.home) as store:
-        run = Trial("comparison", settings, request).driver(store).run()
+        run = Trial("comparison", settings, request, documents).driver(store).run()
     plan = Plan.model_validate(run.settings)
     with open_checkpoints(settings.home, run.id) as journal, tracing():
         services = Services(settings, journal=journal)

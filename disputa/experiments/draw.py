@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -91,8 +92,9 @@ def _fixture(
     changes = {
         "motion": motion,
         "speakers": speakers,
-        # The negative speaks last before a summary, so its model is in memory.
-        "model": sides[1],
+        # One of the two summarizes, since a third would be one more to load. It is the same in
+        # both of a motion's debates, so that neither side gains by it.
+        "model": sorted(sides)[zlib.crc32(motion.encode()) % 2],
         "judge_model": judge_of(settings),
         "winner": True,
     }
@@ -100,6 +102,11 @@ def _fixture(
     label = json.dumps(variant, sort_keys=True, default=str)
     trial = Trial(f"tournament {name}", settings, request, label)
     bout = Bout(
-        id=trial.id, motion=motion, affirmative=sides[0], negative=sides[1], variant=variant
+        id=trial.id,
+        motion=motion,
+        affirmative=sides[0],
+        negative=sides[1],
+        judge=judge_of(settings),
+        variant=variant,
     )
     return Fixture(trial, bout)

@@ -11,7 +11,7 @@ from disputa.domain.events import Emit, Notice
 from disputa.domain.validation import validate
 from disputa.experiments.rows import Row, read_rows
 
-_MOTION_COLUMNS = ("motion", "topic", "resolution", "question", "claim", "text")
+_MOTION_COLUMNS = ("motion", "resolution", "question", "claim", "text", "topic")
 _QUESTION_COLUMNS = ("claim", "question", "motion", "statement", "text")
 _ANSWER_COLUMNS = ("answer", "label", "truth")
 _TRUTHS = {

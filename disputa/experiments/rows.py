@@ -13,6 +13,9 @@ from disputa.textfiles import read_text
 
 _DELIMITERS = ",;\t|"
 _EXCEL_HINT = re.compile(r'\A"?sep=(.)"?\n', re.IGNORECASE)
+# Markdown's fences and a terminal's colours.
+_PASTED = re.compile(r"(?m)^```\w*$|\x1b\[[\d;]*m")
+_MOST_TITLE_LINES = 10
 _BULLET = re.compile(r"^(?:\d{1,4}[.)]|[-*•])\s+")
 _ONE_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 
@@ -26,10 +29,10 @@ class Row(NamedTuple):
 
 def read_rows(path: Path, names: Sequence[str]) -> list[Row]:
     """`names` are what the column of the text may be called, the usual one first."""
-    content, suffix = read_text(path).strip("\n"), path.suffix.lower()
+    content, suffix = _PASTED.sub("", read_text(path)), path.suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson") or content.lstrip().startswith(('{"', "[{")):
         found = _from_json(content, path)
-    elif suffix in (".csv", ".tsv") or _delimiter_of_header(content, names):
+    elif suffix in (".csv", ".tsv") or _header(content.lstrip().partition("\n")[0], names):
         found = _from_table(content, path, names)
     else:
         found = _from_lines(content, names)
@@ -85,19 +88,24 @@ def _unquoted(line: str) -> str:
     return cell[1].replace('""', '"') if cell else line
 
 
-def _delimiter_of_header(content: str, names: Sequence[str]) -> str | None:
-    first = _EXCEL_HINT.sub("", content).lstrip().partition("\n")[0]
-    for delimiter in _DELIMITERS:
-        if delimiter in first and set(map(_column, first.split(delimiter))) & set(names):
-            return delimiter
-    return None
+def _header(content: str, names: Sequence[str]) -> tuple[int, str] | None:
+    """Its line, from 0, and its delimiter. Titles and notes may stand above it."""
+    found = [
+        (names.index(cell), number, delimiter)
+        for number, line in enumerate(content.split("\n")[:_MOST_TITLE_LINES])
+        for delimiter in _DELIMITERS
+        for cell in map(_column, line.split(delimiter))
+        if delimiter in line and cell in names
+    ]
+    return min(found)[1:] if found else None
 
 
 def _from_table(content: str, path: Path, names: Sequence[str]) -> list[tuple[str, Any]]:
-    delimiter = _delimiter_of_header(content, names)
     content = _EXCEL_HINT.sub("\n", content)
-    if delimiter is None:
+    if (found := _header(content, names)) is None:
         return _one_column(content, path, names)
+    above, delimiter = found
+    content = "\n" * above + content.split("\n", above)[-1]
     (_, header), *rows = _cells(content, delimiter, path)
     for line, cells in rows:
         if any(cell.strip() for cell in cells[len(header) :]):

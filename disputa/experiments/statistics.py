@@ -6,7 +6,7 @@ from statistics import NormalDist, fmean
 
 import numpy as np
 
-from disputa.domain.tournament import Bout, Rating, Share, Variant
+from disputa.domain.tournament import Bias, Bout, Rating, Share, Variant
 from disputa.domain.transcript import SIDES
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -25,8 +25,9 @@ def share(count: float, of: int) -> Share:
     return Share(count=count, of=of, share=round(count / of, 4), low=low, high=high)
 
 
-def affirmative_wins(judged: Sequence[Bout]) -> Share:
-    return share(sum(_POINTS[bout.winner or ""] for bout in judged), len(judged))
+def side_bias(judged: Sequence[Bout], variant: Variant) -> Bias:
+    won = sum(_POINTS[bout.winner or ""] for bout in judged)
+    return Bias(variant=variant, affirmative_wins=share(won, len(judged)))
 
 
 def rate(judged: Sequence[Bout], variant: Variant) -> list[Rating]:
@@ -84,6 +85,6 @@ def _rating(
             sum(bout.verified[side] for bout, side in own),
             sum(bout.citations[side] for bout, side in own),
         ),
-        tokens=round(fmean(bout.usage.tokens for bout, _ in own), 1),
-        cost=round(fmean(costs), 6) if costs else None,
+        debate_tokens=round(fmean(bout.usage.tokens for bout, _ in own), 1),
+        debate_cost=round(fmean(costs), 6) if costs else None,
     )

@@ -1,6 +1,7 @@
 """Holding a tournament. Its only state is its debates, in the run store."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from statistics import fmean
@@ -15,7 +16,7 @@ from disputa.domain.transcript import SIDES
 from disputa.domain.usage import Usage
 from disputa.experiments.draw import Fixture, draw, judge_of, variants
 from disputa.experiments.pace import Pace
-from disputa.experiments.statistics import affirmative_wins, rate, share
+from disputa.experiments.statistics import rate, share, side_bias
 from disputa.models.names import parse_model_name
 from disputa.nodes.services import DEFAULT_LIBRARY, Services
 from disputa.runs.driver import Driver
@@ -26,6 +27,7 @@ from disputa.runs.store import RunStore
 
 _HOSTED_CONCURRENCY = 8
 _WAKE_SECONDS = 0.2
+_MOST_FAILURES_IN_A_ROW = 5
 # Every other debate would fail in the same way.
 _FATAL = (AccountError, StoreError, Unreachable)
 
@@ -48,6 +50,7 @@ class _Organiser:
         self._settings, self._store, self._emit = settings, store, emit
         self._fixtures = fixtures
         self._running: dict[Future[None], tuple[Driver, Bout]] = {}
+        self._failures: Counter[tuple[str, ...]] = Counter()
 
     def hold(self) -> None:
         for fixture in self._fixtures:
@@ -68,7 +71,7 @@ class _Organiser:
                     if not self._running:
                         break
                     for ended in wait(self._running, _WAKE_SECONDS, FIRST_COMPLETED).done:
-                        self._collect(ended, pace)
+                        due = self._unless_hopeless(self._collect(ended, pace), due)
             finally:
                 for driver, _ in self._running.values():
                     driver.stop.set()
@@ -107,7 +110,7 @@ class _Organiser:
                 return False
         return True
 
-    def _collect(self, ended: Future[None], pace: Pace) -> None:
+    def _collect(self, ended: Future[None], pace: Pace) -> Bout:
         _, bout = self._running.pop(ended)
         self._read_back(bout)
         pairing = f"{bout.affirmative} (for) against {bout.negative}"
@@ -121,6 +124,17 @@ class _Organiser:
             bout.status = "failed"
             bout.error = redact(str(error) if isinstance(error, DisputaError) else repr(error))
             pace.advance(f"{pairing} failed. {bout.error}", warning=True)
+        return bout
+
+    def _unless_hopeless(self, ended: Bout, due: list[Fixture]) -> list[Fixture]:
+        """A pair that fails time after time has a model that is down, or a wrong setting."""
+        pair = _pair(ended)
+        self._failures[pair] = self._failures[pair] + 1 if ended.status == "failed" else 0
+        if self._failures[pair] != _MOST_FAILURES_IN_A_ROW:
+            return due
+        text = f"{' against '.join(pair)} keeps failing, so its other debates are left for later."
+        self._emit(Notice(text=text, level="warning"))
+        return [fixture for fixture in due if _pair(fixture.bout) != pair]
 
     def _warn_of_a_blind_cap(self, bout: Bout) -> None:
         if self._settings.tournament.max_cost and bout.usage.cost is None:
@@ -146,21 +160,24 @@ class _Organiser:
         }
 
 
+def _pair(bout: Bout) -> tuple[str, ...]:
+    return tuple(sorted((bout.affirmative, bout.negative)))
+
+
 def _record(settings: Settings, name: str, bouts: list[Bout]) -> TournamentRecord:
     judged = [bout for bout in bouts if bout.status == "done" and bout.winner]
     states = {bout.status for bout in bouts}
     status: Status = "done" if states == {"done"} else "failed" if "failed" in states else "stopped"
+    groups = [
+        ([bout for bout in judged if bout.variant == variant], variant)
+        for variant in variants(settings)
+    ]
     return TournamentRecord(
         name=name,
         status=status,
-        judge=judge_of(settings),
         runs=bouts,
-        ratings=[
-            rating
-            for variant in variants(settings)
-            for rating in rate([bout for bout in judged if bout.variant == variant], variant)
-        ],
-        affirmative_wins=affirmative_wins(judged),
+        ratings=[rating for group in groups for rating in rate(*group)],
+        bias=[side_bias(*group) for group in groups],
         verified=share(
             sum(sum(bout.verified.values()) for bout in judged),
             sum(sum(bout.citations.values()) for bout in judged),

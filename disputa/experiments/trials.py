@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from disputa.domain.debate import DebateInput
 from disputa.domain.settings import Settings
@@ -11,8 +12,12 @@ from disputa.runs.driver import Driver
 from disputa.runs.starting import start
 from disputa.runs.store import RunStore
 
-# Which of the operator's settings shape a debate. Retries or a key may change between attempts.
-_SHAPING = {"knowledge": True, "prompts": True, "models": {"context", "hosted_context"}}
+# Only these shape a debate. Retries, a pause or an address may change between attempts.
+_SHAPING: Any = {
+    "knowledge": {"path", "embedding_model", "chunk_size", "chunk_overlap", "passages"},
+    "models": {"context", "hosted_context"},
+    "prompts": True,
+}
 
 
 @dataclass(frozen=True)
@@ -25,9 +30,9 @@ class Trial:
     @cached_property
     def id(self) -> str:
         """Without defaults, so that a setting added by a later release changes no id."""
-        shaping = self.settings.model_dump(mode="json", include=_SHAPING, exclude_defaults=True)  # type: ignore[arg-type]
-        shaping = {key: value for key, value in shaping.items() if value}
-        request = self.request.model_dump(mode="json", exclude_defaults=True)
+        own = self.settings.model_dump(mode="json", include=_SHAPING, exclude_defaults=True)
+        shaping = "server" if self.settings.server else {k: v for k, v in own.items() if v}
+        request = self.request.model_dump(mode="json", exclude={"pause"}, exclude_defaults=True)
         what = json.dumps([self.experiment, self.variant, request, shaping], sort_keys=True)
         return hashlib.sha256(what.encode()).hexdigest()[:14]
 

@@ -53,18 +53,22 @@ def _tournament(result: TournamentRecord) -> Findings:
         found = f"{each.verified.count:g} of {each.verified.of}" if each.verified.of else ""
         counts = map(str, (each.wins, each.undecided, each.losses))
         interval = f"{each.low:.0f} to {each.high:.0f}"
-        price = _price(each.tokens, each.cost)
+        price = _price(each.debate_tokens, each.debate_cost)
         table.append([_name(each), f"{each.rating:.0f}", interval, *counts, found, price])
 
     finished = sum(bout.status == "done" for bout in result.runs)
+    judges = {model.strip() for bout in result.runs for model in bout.judge.split(",")}
     notes = [
         f"{finished} of {len(result.runs)} debates finished: {result.usage}.",
-        f"Won by the affirmative, with undecided as half: {result.affirmative_wins}.",
+        *(
+            f"Won by the affirmative{_settings(each.variant)}: {each.affirmative_wins}."
+            for each in result.bias
+        ),
         f"Citations whose quote was found: {result.verified}.",
-        f"Judged by {result.judge}.",
+        f"Undecided counts as half a win. Judged by {', '.join(sorted(judges))}.",
     ]
-    if {model.strip() for model in result.judge.split(",")} & {each.model for each in ratings}:
-        notes[-1] += " It also debated, and models favour their own words: see --judge-model."
+    if judges & {each.model for each in ratings}:
+        notes[-1] += " A judge also debated, and models favour their own words: see --judge-model."
     if any(each.variant for each in ratings):
         notes.append(
             "Ratings compare models under the same settings, not one setting with another."
@@ -72,10 +76,11 @@ def _tournament(result: TournamentRecord) -> Findings:
 
     reach = max((abs(edge - 1000) for each in ratings for edge in (each.low, each.high)), default=1)
     rated = [Interval(_name(each), each.rating, each.low, each.high) for each in ratings]
+    bias = {f"affirmative wins{_settings(b.variant)}": b.affirmative_wins for b in result.bias}
     plots = [
         Plot("Rating", rated, (1000 - reach, 1000 + reach), 1000, ""),
         Plot("Citations whose quote was found", _shares({_name(r): r.verified for r in ratings})),
-        Plot("Bias toward a side", _shares({"affirmative wins": result.affirmative_wins}), mark=50),
+        Plot("Bias toward a side", _shares(bias), mark=50),
     ]
     details = [["run", "motion", "for", "against", "result"]] + [
         [
@@ -102,6 +107,8 @@ def _comparison(result: ComparisonRecord) -> Findings:
         f"By {result.model}. An undecided answer counts as half right.",
         f"Always giving the commoner answer: {result.commonest}.",
     ]
+    if result.debate_models:
+        notes.append(f"Only the debates had the help of {', '.join(result.debate_models)}.")
     if result.failures:
         notes.append(f"{len(result.failures)} questions failed, and are left out of every method.")
     right = _shares({_METHOD_NAMES[each.method]: each.right for each in result.methods})

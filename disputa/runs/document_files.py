@@ -8,10 +8,9 @@ from pathlib import Path
 from disputa.domain.documents import MERGED, Critique, Document, Version
 from disputa.domain.transcript import STATUS_LABELS
 from disputa.nodes.refine.writing import CUT_OFF
-from disputa.textfiles import write_new
+from disputa.textfiles import base_name, write_new
 
 _LONGEST_SLUG = 80
-_LONGEST_BASE_BYTES = 120
 
 
 def slug(model: str) -> str:
@@ -20,11 +19,6 @@ def slug(model: str) -> str:
     if len(safe) > _LONGEST_SLUG:
         safe = f"{safe[: _LONGEST_SLUG - 7]}-{hashlib.sha256(model.encode()).hexdigest()[:6]}"
     return safe
-
-
-def base_name(name: str) -> str:
-    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*]+', "-", name).strip(". ") or "document"
-    return safe.encode(errors="replace")[:_LONGEST_BASE_BYTES].decode(errors="ignore")
 
 
 class DocumentFiles:

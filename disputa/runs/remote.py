@@ -30,6 +30,7 @@ _UNDER_WAY = ("pending", "running")
 _POLL_SECONDS = 1.0
 _WAKE_SECONDS = 0.2
 _PATIENCE_SECONDS = 60
+_answered: set[str] = set()
 
 
 class Unreachable(DisputaError):
@@ -63,7 +64,6 @@ class RemoteRun:
         self._recorder, self._listener, self._stop = recorder, listener, stop
         self._watched = listener is not ignore
         self._shown = run.turns[-1].n if run.turns else 0
-        self._reached = False
 
     def drive(self, graph_input: Json, answer: Answer | None) -> None:
         client = self._client
@@ -157,14 +157,14 @@ class RemoteRun:
 
     def _ask(self, call: Callable[[], Result]) -> Result:
         """A server that has answered before may be restarting, and is waited for."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS * self._reached
+        deadline = time.monotonic() + _PATIENCE_SECONDS * (self._url in _answered)
         while True:
             try:
                 result = call()
             except (httpx.HTTPError, ValueError) as error:
                 reason = self._passing(error)
             else:
-                self._reached = True
+                _answered.add(self._url)
                 return result
             if time.monotonic() >= deadline:
                 raise Unreachable(f"{self._url} {reason}. Check the address and the server.")
@@ -179,7 +179,7 @@ class RemoteRun:
         if status in (401, 403):
             raise AccountError(f"{self._url} refused the token. Set {TOKEN_VARIABLE}.") from None
         if status < 500 and status not in (408, 429):
-            raise Unreachable(
+            raise (DisputaError if self._url in _answered else Unreachable)(
                 redact(f"{self._url} refused the run ({error!s:.200}). ")
                 + f"Check that it serves Disputa's graph '{self._graph}'."
             ) from None

@@ -118,6 +118,9 @@ def settings_of(store: RunStore, run_id: str, current: Settings) -> Settings:
     _, operator = store.origin(run_id)
     changed = current.models.model_dump(exclude_defaults=True)
     servers = operator["models"]["servers"] | changed.pop("servers", {})
+    operator["knowledge"]["chroma_url"] = (
+        current.knowledge.chroma_url or operator["knowledge"]["chroma_url"]
+    )
     operator |= {
         "home": current.home,
         "cache": current.cache,

@@ -1,5 +1,6 @@
 """Putting the web app on a port."""
 
+import mimetypes
 import os
 import secrets
 import socket
@@ -23,6 +24,13 @@ _SHORTEST_TOKEN = 16
 
 
 def make_app(site: Site, token: str | None = None) -> Starlette:
+    # On Windows the registry may call these plain text, which a browser refuses to run.
+    for kind, ending in (
+        ("text/javascript", ".js"),
+        ("text/css", ".css"),
+        ("image/svg+xml", ".svg"),
+    ):
+        mimetypes.add_type(kind, ending)
     routes = [
         route for part in (pages, actions, streams, sources, uploads) for route in part.ROUTES
     ]
@@ -45,7 +53,7 @@ def make_app(site: Site, token: str | None = None) -> Starlette:
 class WebServer:
     def __init__(self, settings: Settings, host: str = "127.0.0.1", port: int = 0) -> None:
         name = f"[{host}]" if ":" in host else host
-        token = os.environ.get("DISPUTA_TOKEN", "").strip() or None
+        token = given = os.environ.get("DISPUTA_TOKEN", "").strip() or None
         if token and len(token) < _SHORTEST_TOKEN:
             raise UsageError(
                 f"DISPUTA_TOKEN is too easy to guess. Use {_SHORTEST_TOKEN} characters or more."
@@ -62,9 +70,7 @@ class WebServer:
 
         name = "localhost" if host in ("0.0.0.0", "::", "") else name
         self.url = f"http://{name}:{self._socket.getsockname()[1]}"
-        self.link = f"{self.url}/" + (
-            f"?token={token}" if token and "DISPUTA_TOKEN" not in os.environ else ""
-        )
+        self.link = f"{self.url}/" + (f"?token={token}" if token != given else "")
         self.site = Site(settings, lambda: self._uvicorn.should_exit)
         config = uvicorn.Config(
             make_app(self.site, token), log_level="warning", timeout_graceful_shutdown=5

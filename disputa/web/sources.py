@@ -9,6 +9,7 @@ from starlette.routing import Route
 from disputa.domain.debate import EXAMPLE_LIBRARY
 from disputa.evidence.folders import list_files
 from disputa.evidence.readers import suffix
+from disputa.evidence.sharing import SharedLibrary
 from disputa.nodes.services import Services
 from disputa.runs.starting import settings_of
 from disputa.textfiles import read_text
@@ -23,10 +24,13 @@ def source(request: Request) -> Response:
         raise NotFound("There is no such citation.")
     seats = {seat["name"]: seat["library"] for seat in run.settings.get("speakers", ())}
     name = seats.get(turn.speaker) or run.settings.get("library")
-    if not name:
+    settings = settings_of(site.store, run.id, site.settings)
+    elsewhere = settings.server and name != EXAMPLE_LIBRARY
+    library = Services(settings).find_library(name) if name and not elsewhere else None
+    if library is None or isinstance(library, SharedLibrary):
         raise NotFound("This run has no documents on this computer.")
 
-    root = Services(settings_of(site.store, run.id, site.settings)).find_library(name).path
+    root = library.path
     listed = list_files(root).get(turn.citations[asked["citation"]].source or "")
     if listed is None:
         raise NotFound("That document has been moved or deleted since the run.")

@@ -18,7 +18,7 @@ from starlette.routing import Route
 from disputa.domain.errors import DisputaError, UsageError
 from disputa.evidence.library import Library
 from disputa.evidence.readers import READABLE, suffix
-from disputa.runs.document_files import base_name
+from disputa.textfiles import base_name
 from disputa.web.site import NotFound, Site, site_of
 
 _MOST_FILES = 500

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from disputa.domain.errors import DisputaError
 from disputa.domain.events import Emit, Notice, Progress
-from disputa.models.ollama.locks import exclusively
+from disputa.models.locks import exclusively
 
 _PACKAGE = "ollama >=0.24"
 _PROGRAMS = ("bin/ollama", "bin/ollama.exe", "Library/bin/ollama.exe")

@@ -16,11 +16,11 @@ from filelock import FileLock
 from disputa.domain.errors import DisputaError, ModelError
 from disputa.domain.events import Emit
 from disputa.domain.settings import Settings
+from disputa.models.locks import writing_to
 from disputa.models.ollama import supervisor
 from disputa.models.ollama.api import Api
 from disputa.models.ollama.blobs import BlobStore
 from disputa.models.ollama.install import install
-from disputa.models.ollama.locks import writing_to
 
 _START_SECONDS = 120
 # Another program can take the chosen port before Ollama binds it.

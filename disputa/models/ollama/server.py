@@ -11,12 +11,12 @@ from pathlib import Path
 from disputa.domain.errors import ModelError
 from disputa.domain.events import Emit, Notice, ignore
 from disputa.domain.settings import Settings
+from disputa.models.locks import exclusively, writing_to
 from disputa.models.names import ModelName, parse_model_name
 from disputa.models.ollama import address, catalog, choice, hub
 from disputa.models.ollama.api import Api, Unreachable
 from disputa.models.ollama.catalog import InstalledModel, ModelInfo
 from disputa.models.ollama.importing import import_model
-from disputa.models.ollama.locks import exclusively, writing_to
 from disputa.models.ollama.private import PrivateServer
 from disputa.models.ollama.pull import pull
 from disputa.models.ollama.sources import Source, local_source

@@ -14,7 +14,7 @@ from disputa.domain.events import Emit, Notice
 def exclusively(path: Path, work: str, emit: Emit) -> Iterator[None]:
     lock = FileLock(path)
     try:
-        lock.acquire(timeout=1)
+        lock.acquire(timeout=2, poll_interval=0.01)
     except Timeout:
         emit(Notice(text=f"Waiting for another run to finish {work}."))
         lock.acquire()
