@@ -115,7 +115,7 @@ class Campaign:
         """The outcome of an undisturbed run, and how long one takes."""
         if job not in self._calm:
             attempt = Attempt(self._root, job)
-            assert attempt.go(arguments=["--version"]).code == 0
+            assert attempt.go(arguments=["--help"]).code == 0
             started = time.monotonic()
             result = attempt.go()
             assert result.code == 0, result.err

@@ -18,7 +18,9 @@ def execute(notebook):
 def test_a_notebook_runs_and_draws(server, path):
     notebook = nbformat.read(path, 4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "Clear its outputs."
-    kinds = {kind for output in execute(notebook) for kind in output.get("data", ())}
+    outputs = execute(notebook)
+    assert "Warning" not in "".join(output.get("text", "") for output in outputs)
+    kinds = {kind for output in outputs for kind in output.get("data", ())}
     assert "text/html" in kinds
     assert kinds & {"image/png", "text/markdown"}
 

@@ -24,6 +24,9 @@ class Run(RunRecord):
         """Write it to a file, whose ending chooses the form."""
         export(self, Path(path))
 
+    def __repr__(self) -> str:
+        return f"<Run {self.id}: {self.kind}, {self.status}, {self.topic!r}>"
+
     def _repr_html_(self) -> str:
         return framed(to_html(self), self.topic)
 

@@ -2,17 +2,22 @@
 
 import logging
 import unicodedata
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-import bm25s  # type: ignore[import-untyped]
 import numpy as np
 import regex
 import Stemmer  # type: ignore[import-not-found]
-from bm25s.stopwords import STOPWORDS_EN_PLUS  # type: ignore[import-untyped]
 
 from disputa.evidence.cleaning import UNSPACED
+
+# In a notebook without widgets it warns about a progress bar that we never show.
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "IProgress not found")
+    import bm25s  # type: ignore[import-untyped]
+    from bm25s.stopwords import STOPWORDS_EN_PLUS  # type: ignore[import-untyped]
 
 # bm25s sets itself to DEBUG, which fills the log of any program that keeps one.
 logging.getLogger("bm25s").setLevel(logging.WARNING)
