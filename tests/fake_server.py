@@ -146,7 +146,8 @@ class FakeServer(ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request, address):
-        if not isinstance(sys.exc_info()[1], ConnectionError):
+        # A killed client leaves half a request.
+        if not isinstance(sys.exc_info()[1], ConnectionError | json.JSONDecodeError):
             super().handle_error(request, address)
 
     @property
