@@ -27,7 +27,7 @@ def chat(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Let personas talk, in the terminal or in Discord, until you stop them.
+    """Let personas talk without end, here or in Discord.
 
     \b
     Examples:

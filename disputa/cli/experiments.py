@@ -83,7 +83,7 @@ def compare(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Measure whether debate beats one answer, and a vote of the same cost.
+    """Measure debate against one answer and an equally costly vote.
 
     QUESTIONS is JSONL or CSV, with a `claim` or `question` and its `answer`. The same command
     again goes on where it stopped.

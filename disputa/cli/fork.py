@@ -28,7 +28,9 @@ def fork(
     config: Path | None,
     as_json: bool,
 ) -> None:
-    """Start a new debate from a turn of an old one, which stays as it is.
+    """Start a new debate from a turn of an old one.
+
+    The old one stays as it is.
 
     \b
     Examples:

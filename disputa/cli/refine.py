@@ -41,7 +41,7 @@ def refine(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Have several models write a document from a brief, and improve it under critique.
+    """Have models write a document, and improve it under critique.
 
     \b
     Example:
