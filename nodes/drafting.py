@@ -3,7 +3,7 @@
 import dataclasses
 from typing import NamedTuple
 
-from disputa.domain.sentences import whole_sentences
+from disputa.domain.sentences import split_sentences, whole_sentences
 from disputa.models.calls import Request
 from disputa.models.door import continue_text
 from disputa.nodes.step import Step
@@ -48,6 +48,8 @@ def fill(frame: str, request: Request, step: Step, turn: int) -> Draft:
         # A lead that the model did not finish is dropped with it.
         written = continue_text(part.lead, reply.text)
         text = whole_sentences(written if reply.cut else _closed(written, reply.text)) or text
+        if split_sentences(text)[-1:] == [f"{request.speaker}."]:
+            text = text.removesuffix(f"{request.speaker}.").rstrip()  # It signed its name.
         if text.startswith(part.lead):
             own.append(text.removeprefix(part.lead).strip())
     return Draft(text, own) if text else Draft(f"{written}…", [reply.text], cut=True)

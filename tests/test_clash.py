@@ -214,3 +214,22 @@ def test_an_edited_speech_is_checked_and_answered(server, documents):
 def test_a_bad_fork_starts_nothing(server, cli, flags):
     assert cli("fork", quick().id, *flags).code == 2
     assert len(cli("runs", "--json").json) == 1
+
+
+def test_no_title_and_no_sources_own_reference_number_is_offered(server, documents):
+    (documents / "air.md").write_text(
+        "Cities Should Ban Cars From Their Centres: A Report.\n\n"
+        "Closing the centre to cars cut nitrogen dioxide within a single year [12,14]."
+    )
+    quick(knowledge=documents)
+    offered = server.speeches[0].prompt
+    assert "within a single year." in offered
+    assert "A Report" not in offered
+
+
+def test_a_small_model_does_not_sign_its_speech(server):
+    server.parameters = 10**9
+    server.script = lambda call: call.speaker and f"{prose(call.prompt, 1)} {call.speaker}"
+    assert [speech.text.endswith(f"{speech.speaker}.") for speech in quick().speeches] == [
+        False
+    ] * 4

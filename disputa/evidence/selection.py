@@ -20,6 +20,7 @@ _LEANING_WEIGHT = 1.5
 _USED_PENALTY = 2.0
 _FRAGMENT_PENALTY = 0.5
 _FIGURE_BONUS = 0.08
+_TITLE_SHARE = 0.85
 _ENTRIES_OF_A_BIBLIOGRAPHY = 3
 _FIGURE = re.compile(r"\d ?(%|percent|million|billion|thousand|seconds|out of)|[$€£]\d")
 _WHOLE_SENTENCE = re.compile(r"^[^a-z\d\W].*[.!。！][\"”’)]?$", re.DOTALL)
@@ -56,6 +57,7 @@ def find_evidence(library: Library, need: Need, count: int) -> list[Evidence]:
     """The best sentence from each of `count` passages. Each passage's score is its sentence's."""
     found = library.search(need.query, k=count * _CANDIDATES_A_PASSAGE, refresh=False)
     candidates = [(passage, sentence) for passage in found for sentence in _quotable(passage)]
+    candidates = [each for each in candidates if not _is_a_title(each[1])] or candidates
     if not candidates:
         return []
     vectors = library.embed([sentence for _, sentence in candidates])
@@ -84,6 +86,12 @@ def _quotable(passage: Passage) -> list[str]:
     ]
     fitting = [s for s in sentences if _SHORTEST_SENTENCE <= len(s) <= _LONGEST_SENTENCE]
     return fitting or [head(" ".join(passage.text.split()), _LONGEST_SENTENCE // 3).strip()]
+
+
+def _is_a_title(sentence: str) -> bool:
+    """Or an address or a list of names. It claims nothing, yet a small model will quote it."""
+    words = re.findall(r"[^\W\d_]{4,}", sentence)
+    return len(words) > 2 and sum(word.istitle() for word in words) > _TITLE_SHARE * len(words)
 
 
 def _penalty(passage: Passage, sentence: str, used: Collection[str]) -> float:

@@ -92,10 +92,11 @@ def _scores(verdict: Verdict) -> list[str]:
 def _opinions(opinions: Sequence[QuoteOpinion]) -> Section:
     said = {False: "does not support", None: "may or may not support"}
     backed = sum(opinion.supports is True for opinion in opinions)
+    unsure = sum(opinion.supports is None for opinion in opinions)
+    tally = f"It thinks that {backed} of {len(opinions)} found quotes support their claims"
     return Section(
         "The judge's opinion of the quotes",
-        [f"It thinks that {backed} of {len(opinions)} found quotes support their claims."]
-        * bool(opinions),
+        [tally + f", and is unsure of {unsure}" * bool(unsure) + "."] * bool(opinions),
         [
             f"Turn {opinion.turn}: [{opinion.marker}] {said[opinion.supports]} “{opinion.claim}”"
             for opinion in opinions
