@@ -81,5 +81,6 @@ def running_cluster(environment, settings="", workers=2):
             cluster.token = (folder / "secrets").read_text().split()[1].partition("=")[2]
             yield cluster
         finally:
-            process.terminate()
-            process.wait()
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+                process.wait()
