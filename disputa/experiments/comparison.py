@@ -68,7 +68,7 @@ def compare_methods(
     named = [debate.summarizer_model, *(speaker.model for speaker in debate.speakers)]
     named += [judge.strip() for judge in (debate.judge_model or "").split(",")]
     others = sorted({name for name in named if name and name != model})
-    return _record(model, outcomes, failures).model_copy(update={"debate_models": others})
+    return _record(model, others, outcomes, failures)
 
 
 def _checked(settings: Settings, emit: Emit) -> tuple[Settings, str, str]:
@@ -126,7 +126,9 @@ def _try_each_method(settings: Settings, model: str, documents: str, question: Q
     )
 
 
-def _record(model: str, outcomes: list[Outcome], failures: dict[str, str]) -> ComparisonRecord:
+def _record(
+    model: str, others: list[str], outcomes: list[Outcome], failures: dict[str, str]
+) -> ComparisonRecord:
     methods = []
     for method in METHODS:
         undecided = sum(each.answers[method] is None for each in outcomes)
@@ -142,6 +144,7 @@ def _record(model: str, outcomes: list[Outcome], failures: dict[str, str]) -> Co
     true = sum(each.truth for each in outcomes)
     return ComparisonRecord(
         model=model,
+        debate_models=others,
         questions=outcomes,
         methods=methods,
         commonest=share(max(true, len(outcomes) - true), len(outcomes)),

@@ -48,15 +48,14 @@ def draw(settings: Settings, name: str, motions: Sequence[str]) -> list[Fixture]
         raise UsageError("A tournament cannot wait for a person. Unset `you` and `questions`.")
     if not debate.judge:
         raise UsageError("A tournament needs a judge. Leave out --no-judge.")
-    tried = [
-        (variant, override(settings, variant | {"debate.motion": motions[0]}))
-        for variant in variants(settings)
-    ]
+    tried = []
+    for variant in variants(settings):
+        varied = override(settings, variant | {"debate.motion": motions[0]})
+        tried.append((variant, varied, debate_input(varied)))
     return [
         _fixture(name, varied, template, variant, motion, sides)
         for pair in _neighbouring_pairs(models)
-        for variant, varied in tried
-        for template in [debate_input(varied)]
+        for variant, varied, template in tried
         for motion in motions
         for sides in (pair, pair[::-1])
     ]
