@@ -1,10 +1,12 @@
 """Disputa's own costs: time between calls, a command's start, loads of models, a long check.
 
-python -m benchmarks.overhead turns|start|loads|check
+python -m benchmarks.overhead turns|start|loads|check|sentences
 """
 
 import itertools
 import os
+import random
+import re
 import statistics
 import subprocess
 import sys
@@ -14,7 +16,8 @@ import time
 import disputa
 from disputa.records.events import TurnEnded
 from disputa.retrieval.library import example_path
-from tests.fake_server import FakeServer, Say, prose, sensible
+from disputa.text.sentences import split_sentences
+from tests.fake_server import FakeServer, Say, sensible
 from tests.support import MOTION, program
 
 STARTS = 15
@@ -75,14 +78,19 @@ def loads(server):
 
 
 def check(server):
-    """Every sentence differs, so that none is answered from what was asked before."""
+    """Every sentence differs, so that none is answered from what was asked before.
+
+    None has a figure or a name, by which code would settle it without the model.
+    """
     server.keep_calls = False
     os.environ["DISPUTA_EMBEDDING_MODEL"] = ""
-    claims = (f"{prose(seed, 1)[:-1]} in {seed} towns." for seed in itertools.count(10))
+    vocabulary = re.findall(r"\b[a-z]{5,}\b", (example_path() / "road-safety.md").read_text())
+    draw = random.Random(0)
+    claims = (f"The {' '.join(draw.sample(vocabulary, 19))}." for _ in itertools.count())
     disputa.check(next(claims), knowledge=example_path())
     first = None
     for words in (2_500, 5_000, 20_000):
-        text = "\n\n".join(itertools.islice(claims, words // 11))
+        text = "\n\n".join(itertools.islice(claims, words // 20))
         started = time.perf_counter()
         run = disputa.check(text, knowledge=example_path())
         each = (time.perf_counter() - started) / len(text.split()) * 1e3
@@ -93,7 +101,20 @@ def check(server):
         )
 
 
+def sentences(server):
+    """Text that is all stops and short forms, beside prose of the same length."""
+    ordinary = (example_path() / "road-safety.md").read_text()
+    first = None
+    for piece in (ordinary, "z. B. ", "1. ", ". ", "a.[1]"):
+        started = time.perf_counter()
+        split_sentences((piece * 200_000)[:200_000])
+        took = time.perf_counter() - started
+        first = first or took
+        print(f"{piece[:8]!r}: {took:.2f} s, ratio {took / first:.0f}")
+
+
 if __name__ == "__main__":
     with FakeServer() as fake, tempfile.TemporaryDirectory() as home:
         os.environ.update(fake.environment, DISPUTA_HOME=home)
-        {"turns": turns, "start": start, "loads": loads, "check": check}[sys.argv[1]](fake)
+        jobs = {job.__name__: job for job in (turns, start, loads, check, sentences)}
+        jobs[sys.argv[1]](fake)

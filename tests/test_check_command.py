@@ -136,7 +136,7 @@ def test_disagreement_and_a_named_source_are_told():
 
     for shown in (to_markdown(run), BeautifulSoup(to_html(run), "html.parser").text):
         assert "They disagree on 1 of those" in shown
-        assert re.search(r"disagrees: \W*✗ contradicted.*b\.pdf, p\. 7", shown, re.DOTALL)
+        assert re.search(r"disagrees:.*b\.pdf, p\. 7", shown, re.DOTALL)
         assert "The text credits a.pdf, which shows it." in shown
     assert "To look at" in to_html(run)
 

@@ -1,5 +1,7 @@
 """Finding a text's claims, and looking them up."""
 
+import json
+
 import pytest
 
 import disputa
@@ -180,3 +182,30 @@ def test_without_documents_it_says_what_to_do(server):
     with pytest.raises(UsageError, match="--knowledge PATH"):
         graph.invoke({"text": AIR})
     assert not server.calls
+
+
+@pytest.mark.parametrize("model", ["fake", "openai/big"])
+@pytest.mark.parametrize(
+    ("needed", "quote"),
+    [
+        (["tows barges"], "The harbour tug tows barges upriver."),
+        (["tows barges", "coal"], "The harbour tug tows barges upriver. … They carry coal weekly."),
+        (["Gulls"], "The harbour tug tows barges upriver. Gulls follow. They carry coal weekly."),
+    ],
+)
+def test_the_quote_is_the_shortest_that_the_checker_passes(
+    check, server, documents, needed, quote, model
+):
+    (documents / "tug.md").write_text(
+        "The harbour tug tows barges upriver. Gulls follow. They carry coal weekly."
+    )
+
+    def reply(call):
+        said = ["true" if all(w in text for w in needed) else "unknown" for text, _ in call.pairs]
+        if call.schema and said:
+            return json.dumps(dict(enumerate(said, 1)))
+        return said[0] if said else None
+
+    server.script = reply
+    [claim] = check("The harbour tug tows coal barges upriver weekly.", model=model)
+    assert (claim["support"], claim["quote"], claim["others"]) == ("supported", quote, [])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from disputa.checking.figures import Figure, unmatched_figures
 from disputa.checking.names import missing_name
+from disputa.checking.qualifiers import dropped_condition
 from disputa.checking.quotes import dropped_qualifier
 from disputa.checking.wording import NEGATION, content, coverage, reverses
 from disputa.text.sentences import split_sentences
@@ -26,14 +27,6 @@ _DIRECTION = re.compile(
 _SAMENESS = re.compile(r"(?i)\b(?:same|similar\w*|equal\w*|comparabl\w+|little|un\w+ed|fail\w*)\b")
 _CONTRAST = re.compile(r";|\b(?:but|while|whereas|although|though|however|despite)\b")
 _SAME_FINDING = 0.5
-_CONDITION = re.compile(
-    r"\b(?:unless|except|provided that"
-    r"|(?<!not )only (?:if|when|where|while|after|at|in|for|among))\b[^,.;()]+"
-)
-_ANY_LIMIT = re.compile(
-    r"(?i)\b(?:unless|except\w*|provided|only|if|when|where|without|some\w*|usually|most\w*"
-    r"|generally|normally|certain|long as)\b"
-)
 _RESTATED = 0.33
 _NEARBY = 40
 
@@ -66,7 +59,7 @@ def find_difference(claim: str, evidence: str, names: str = "") -> Difference | 
     if name := missing_name(claim, f"{evidence} {names}"):
         return Difference(f"the source does not mention {name}")
     closest = max(sentences, key=lambda each: coverage(claim, each))
-    if dropped := dropped_qualifier(claim, closest) or _dropped_condition(claim, closest):
+    if dropped := dropped_qualifier(claim, closest) or dropped_condition(claim, closest):
         return Difference(f"it leaves out the source's “{dropped}”")
     return None
 
@@ -81,17 +74,6 @@ def _no_finding(claim: str, sentences: list[str]) -> str | None:
     denials = [_NO_FINDING.search(part) for part, share in covered.items() if share == best]
     found = all(denials) and best >= _SAME_FINDING and denials[0]
     return found[0] if found else None
-
-
-def _dropped_condition(claim: str, sentence: str) -> str | None:
-    """Where the claim restates the sentence up to its condition, and has nothing of that."""
-    condition = _CONDITION.search(sentence)
-    if not condition or _ANY_LIMIT.search(claim):
-        return None
-    main = sentence[: condition.start()]
-    restates = coverage(claim, main) >= _RESTATED
-    kept = (content(condition[0]) - content(main)) & content(claim)
-    return condition[0] if restates and not kept else None
 
 
 def _counterpart(figure: Figure, claim: str, sentences: list[str]) -> str | None:

@@ -1,7 +1,7 @@
 """From a search's passages to the few sentences that are worth a checker's time."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from disputa.checking.figures import figures, unmatched_figures
 from disputa.checking.names import title_of
@@ -33,14 +33,25 @@ class Sentence:
 class Lead:
     """Evidence from one document."""
 
-    evidence: str
     nearest: Sentence
-    complements: list[Sentence]
-    """With what the nearest lacks of the claim, since claims often join what stands apart."""
+    sentences: list[Sentence]
+    """All that the checker is to read, since claims often join what stands apart."""
 
     @property
     def source(self) -> str:
         return self.nearest.passage.source
+
+    @property
+    def evidence(self) -> str:
+        # The file's name often has the author and the year, which a claim may give too.
+        return f"From {title_of(self.source)}: {' '.join(each.text for each in self.sentences)}"
+
+    def shorter(self, claim: str) -> list["Lead"]:
+        """The parts of it that may do as a quote, the shortest first."""
+        nearest_first = sorted(self.sentences, key=lambda each: -each.nearness)
+        kept = [self.nearest, *_complements(claim, self.nearest.text, nearest_first)]
+        parts = [[self.nearest], [each for each in self.sentences if each in kept]][: len(kept)]
+        return [Lead(self.nearest, part) for part in parts if len(part) < len(self.sentences)]
 
 
 def find_leads(
@@ -65,9 +76,9 @@ def _ranked(
     library: Library, claim: str, passages: list[Passage], likely: list[str]
 ) -> list[Sentence]:
     places = {
-        (" ".join(sentence.split()), passage.source): passage
+        (sentence, passage.source): passage
         for passage in reversed(passages)
-        for sentence in split_sentences(passage.text)
+        for sentence in _sentences_of(passage)
     }
     if not places:
         return []
@@ -97,9 +108,10 @@ def _ranked(
 
 
 def _in_passage(claim: str, nearest: Sentence, ranked: list[Sentence]) -> Lead:
-    complements = _complements(claim, nearest.passage.text, _related(nearest, ranked))
-    texts = [nearest.passage.text, *(each.text for each in complements)]
-    return Lead(_evidence(nearest, texts), nearest, complements)
+    passage = nearest.passage
+    known = {each.text: each for each in ranked if each.passage.source == passage.source}
+    own = [replace(known[text], passage=passage) for text in _sentences_of(passage)]
+    return Lead(nearest, own + _complements(claim, passage.text, _related(nearest, ranked)))
 
 
 def _across_document(claim: str, nearest: Sentence, ranked: list[Sentence]) -> Lead:
@@ -108,8 +120,7 @@ def _across_document(claim: str, nearest: Sentence, ranked: list[Sentence]) -> L
         if (size := estimate_tokens(sentence.text)) <= room:
             kept.append(sentence)
             room -= size
-    evidence = _evidence(nearest, [each.text for each in kept])
-    return Lead(evidence, nearest, _complements(claim, nearest.text, kept))
+    return Lead(nearest, kept)
 
 
 def _related(nearest: Sentence, ranked: list[Sentence]) -> list[Sentence]:
@@ -131,6 +142,5 @@ def _complements(claim: str, so_far: str, sentences: list[Sentence]) -> list[Sen
     return found
 
 
-def _evidence(nearest: Sentence, texts: list[str]) -> str:
-    # The file's name often has the author and the year, which a claim may give too.
-    return " ".join(f"From {title_of(nearest.passage.source)}: {' '.join(texts)}".split())
+def _sentences_of(passage: Passage) -> list[str]:
+    return [" ".join(sentence.split()) for sentence in split_sentences(passage.text)]

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
+from disputa.checking.differences import find_difference
 from disputa.checking.leads import Lead, Sentence, find_leads
 from disputa.checking.names import credited, mentions, names_in, without_credit
 from disputa.checking.statements import Statement, clauses
-from disputa.checking.support import Checker, Pair
+from disputa.checking.support import Checker, Finding, Pair
 from disputa.checking.wording import coverage
 from disputa.records.turns import Claim, Passage, Sourced
 from disputa.retrieval.library import Library
@@ -16,6 +18,7 @@ from disputa.retrieval.library import Library
 _SEARCHED = 8
 _WORTH_QUOTING = 0.4
 _SURE = 0.7
+_PLACE = {"source", "page", "page_label"}
 _WORST_FIRST = ("contradicted", "not_shown", "unchecked", "supported")
 
 
@@ -30,11 +33,26 @@ class Search:
 
     @property
     def pairs(self) -> list[Pair]:
-        return [
-            Pair(clause, lead.evidence, self.statement.context)
+        return [self._pair(clause, lead) for clause, leads in self.leads.items() for lead in leads]
+
+    @property
+    def questions(self) -> list[Pair]:
+        """All that a model may have to be asked: also whether a shorter quote will do."""
+        return self.pairs + [
+            self._pair(clause, part)
             for clause, leads in self.leads.items()
             for lead in leads
+            for part in lead.shorter(clause)
+            if not find_difference(clause, part.evidence, clause)
         ]
+
+    def _pair(self, clause: str, lead: Lead) -> Pair:
+        return Pair(clause, lead.evidence, self.statement.context)
+
+
+class _Look(NamedTuple):
+    lead: Lead
+    finding: Finding
 
 
 class Lookup:
@@ -45,7 +63,7 @@ class Lookup:
 
     def claims(self, statements: Sequence[Statement]) -> list[Claim]:
         searches = [self.search(statement) for statement in statements]
-        self._checker.ask_ahead(pair for search in searches for pair in search.pairs)
+        self._checker.ask_ahead(pair for search in searches for pair in search.questions)
         return [claim for search in searches if (claim := self.claim(search))]
 
     def search(self, statement: Statement) -> Search:
@@ -76,36 +94,53 @@ class Lookup:
         parts = [self._weigh(search, clause) for clause in search.leads]
         parts.sort(key=lambda part: (_WORST_FIRST.index(part.support), part.probability or 0))
         worst, *rest = parts
-        worst.others += [_sourced(part) for part in rest if part.quote not in (None, worst.quote)]
+        for other in (each for part in rest for each in (part, *part.others)):
+            if other.quote not in (None, worst.quote, *(each.quote for each in worst.others)):
+                worst.others.append(_sourced(other))
         return worst
 
     def _weigh(self, search: Search, clause: str) -> Claim:
-        named, results = search.named, list[Claim]()
+        statement, named, looks = search.statement, search.named, list[_Look]()
         for lead in search.leads[clause]:
-            shown = {each.source for each in results if (each.probability or 0) >= _SURE}
+            shown = {each.source for each, found in looks if (found.probability or 0) >= _SURE}
             if lead.source not in shown and not (named and shown):
-                results.append(self._check(search.statement, clause, lead))
-        results = [each for each in results if not _is_outweighed(each, results)]
-        own = [each for each in results if each.source in named or not named]
-        shown_by = (each for each in own if each.support == "supported")
-        best = next(shown_by, own[0] if own else _unshown(search.statement))
+                looks.append(_Look(lead, self._check(statement, clause, lead)))
+        looks = [each for each in looks if not _is_outweighed(each, looks)]
+        own = [each for each in looks if each.lead.source in named or not named]
+        own.sort(key=lambda each: each.finding.support != "supported")
+        best = self._quoted(statement, clause, own[0]) if own else _unshown(statement)
         opposite = "contradicted" if best.support == "supported" else "supported"
-        rivals = [_sourced(e) for e in results if e.source != best.source and e.support == opposite]
-        best.others += rivals
+        rivals = [
+            self._quoted(statement, clause, each)
+            for each in looks
+            if each.lead.source != best.source and each.finding.support == opposite
+        ]
+        best.others += [_sourced(each) for rival in rivals for each in (rival, *rival.others)]
         if named:
             best.named_source = best.source or named[0]
             if rivals and best.failed:
                 best.reason = f"{best.named_source} does not show it, but {rivals[0].source} does"
         return best
 
-    def _check(self, statement: Statement, clause: str, lead: Lead) -> Claim:
+    def _check(self, statement: Statement, clause: str, lead: Lead) -> Finding:
         # Each of its names is in some document by now.
-        finding = self._checker.check(clause, lead.evidence, statement.context, names=clause)
-        found = asdict(finding) | _place(lead.nearest)
-        claim = Claim(text=statement.text, start=statement.start, **found)
-        if claim.support == "supported":
-            claim.others = [Sourced(**found | _place(each)) for each in lead.complements]
-        elif claim.support == "not_shown" and coverage(clause, lead.nearest.text) < _WORTH_QUOTING:
+        return self._checker.check(clause, lead.evidence, statement.context, names=clause)
+
+    def _quoted(self, statement: Statement, clause: str, look: _Look) -> Claim:
+        """A quote that stands for or against a claim is one that the checker has found to."""
+        lead, finding = look
+        quoted = [lead.nearest]
+        if finding.support in ("supported", "contradicted"):
+            enough = (
+                part
+                for part in lead.shorter(clause)
+                if self._check(statement, clause, part).support == finding.support
+            )
+            quoted = next(enough, lead).sentences
+        first, *rest = (asdict(finding) | place for place in _by_page(quoted))
+        others = [Sourced(**each) for each in rest]
+        claim = Claim(text=statement.text, start=statement.start, others=others, **first)
+        if claim.support == "not_shown" and coverage(clause, lead.nearest.text) < _WORTH_QUOTING:
             claim.quote = None
         return claim
 
@@ -113,12 +148,12 @@ class Lookup:
         return self._library.search(query, _SEARCHED, refresh=False, sources=sources)
 
 
-def _is_outweighed(claim: Claim, results: list[Claim]) -> bool:
+def _is_outweighed(look: _Look, looks: list[_Look]) -> bool:
     """A hesitant pass, where another look at the same document is surer of the opposite."""
-    return claim.support == "supported" and any(
-        (other.source, other.support) == (claim.source, "contradicted")
-        and (claim.probability or 0) < min(_SURE, 1 - (other.probability or 0))
-        for other in results
+    return look.finding.support == "supported" and any(
+        (lead.source, other.support) == (look.lead.source, "contradicted")
+        and (look.finding.probability or 0) < min(_SURE, 1 - (other.probability or 0))
+        for lead, other in looks
     )
 
 
@@ -129,9 +164,19 @@ def _unshown(statement: Statement, reason: str | None = None) -> Claim:
     )
 
 
-def _place(sentence: Sentence) -> dict[str, Any]:
-    place = sentence.passage.model_dump(include={"source", "page", "page_label"})
-    return place | {"quote": sentence.text}
+def _by_page(sentences: list[Sentence]) -> list[dict[str, Any]]:
+    """One quote for each page, with an ellipsis wherever something is left out."""
+    pages: dict[int | None, list[Sentence]] = {}
+    for sentence in sentences:
+        pages.setdefault(sentence.passage.page, []).append(sentence)
+    quotes = []
+    for page in pages.values():
+        quote = page[0].text
+        for before, each in pairwise(page):
+            follows = f"{before.text} {each.text}" in " ".join(each.passage.text.split())
+            quote += f" {each.text}" if follows else f" … {each.text}"
+        quotes.append(page[0].passage.model_dump(include=_PLACE) | {"quote": quote})
+    return quotes
 
 
 def _sourced(claim: Claim) -> Sourced:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from disputa.checking.figures import figures
 from disputa.checking.layout import Span
-from disputa.checking.wording import NEGATION, is_lead_in, shared_content
+from disputa.checking.wording import NEGATION, content, coverage, is_lead_in, shared_content
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -102,6 +102,15 @@ _CONDITION_FIRST = _pattern(
     rf"|(?:{_IF}|provided|in theory)\b[^,;]*(?=,)),?\s*(?:then )?"
 )
 _ANY_CONDITION = _pattern(rf"\b(?:{_IF}|only|when|whenever|until|provided|subject to|depend\w*)\b")
+# A paraphrase may put a condition in many ways, so only the plainest are missed in one.
+_PLAIN_CONDITION = re.compile(
+    r"\b(?:unless|except|provided that"
+    r"|(?<!not )only (?:if|when|where|while|after|at|in|for|among))\b[^,.;()]+"
+)
+_ANY_LIMIT = _pattern(
+    r"\b(?:unless|except\w*|provided|only|if|when|where|without|some\w*|usually|most\w*"
+    r"|generally|normally|certain|long as)\b"
+)
 _ASKS = _pattern(r"\b(?:see|know|ask|test|check|determine|assess|examine|investigate)\w*\s*\Z")
 _LEFT_OUT = _pattern(
     rf"{_NOT}|\b(?:{_SELDOM}|{_FAILS}|far from"
@@ -126,6 +135,7 @@ _BREAK = _pattern(
 _PARENTHESIS = re.compile(r"\([^()]*\)|(?<=that),[^,]{1,40},")
 _COMPLEMENT = _pattern(rf" (?:{_PLACE}|by|to|from|than|that)\b")
 _LEAST_CLAUSE = 3
+_RESTATED = 0.33
 _LONGEST_GAP = 4
 _LOOK_AHEAD = 20
 _LONGEST_NAMED = 12
@@ -155,6 +165,16 @@ def left_out(excerpt: Excerpt) -> str | None:
     found = (*context.denials(), *context.bounds(), *context.conditions(), *context.gaps())
     words = found[0].split() if found else []
     return " ".join(words[:_LONGEST_NAMED]) + "…" * (len(words) > _LONGEST_NAMED) or None
+
+
+def dropped_condition(claim: str, sentence: str) -> str | None:
+    """Where a paraphrase restates the sentence up to its condition, and has nothing of that."""
+    condition = _PLAIN_CONDITION.search(sentence)
+    if not condition or _ANY_LIMIT.search(claim):
+        return None
+    main = sentence[: condition.start()]
+    kept = (content(condition[0]) - content(main)) & content(claim)
+    return condition[0] if coverage(claim, main) >= _RESTATED and not kept else None
 
 
 class _Context:
@@ -296,8 +316,8 @@ class _Context:
         opening = re.match(rf"\s*(?:\S+\s+){{{_LEAST_CLAUSE - 1}}}", clause)
         complement = _COMPLEMENT.search(clause, opening.end()) if opening else None
         head = clause[: complement.start()] if complement else clause
-        content = _content(head)
-        return len(content) > 1 and all(shared_content(claim, word) for word in content[-2:])
+        words = _content(head)
+        return len(words) > 1 and all(shared_content(claim, word) for word in words[-2:])
 
 
 def _content(text: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from disputa.checking.citations import Checked, bears_on, check_citations
 from disputa.checking.lookup import Lookup
@@ -64,7 +65,7 @@ def check_text(text: str, grounds: Grounds, *, verbatim: bool = False) -> Checke
     cited = _Cited(checker, grounds, lookup)
     for citation, (start, _) in zip(bare.citations, bare.spans, strict=True):
         cited.add(citation, bare.text[:start])
-    checker.ask_ahead([*cited.pairs(), *(pair for search in searches for pair in search.pairs)])
+    checker.ask_ahead(chain(cited.pairs(), *(search.questions for search in searches)))
 
     checked = check(bears_out=cited.bears_out)
     citations = [each.model_copy(update=cited.result(each)) for each in _placed(checked)]

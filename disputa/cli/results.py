@@ -40,10 +40,7 @@ def _show_check(run: RunRecord, terminal: Terminal) -> None:
         details = [
             check.claim_text(claim),
             evidence_line(claim),
-            *(
-                f"{check.other_lead(claim, other)} {mark_of(other)}  {evidence_line(other)}"
-                for other in claim.others
-            ),
+            *(f"{check.other_lead(claim, other)} {evidence_line(other)}" for other in claim.others),
             check.credit(claim),
         ]
         for line in filter(None, details):

@@ -95,9 +95,12 @@ def claim_text(claim: Claim) -> str:
 
 
 def other_lead(claim: Claim, other: Sourced) -> str:
-    if claim.support == "supported" and other.support == "contradicted":
-        return "But another source disagrees:"
-    return "For it, or a part of it:" if other.support == "supported" else "Also:"
+    """In place of a mark, since a quote may show its claim only together with another."""
+    if other.support == "supported":
+        return "Together with:" if claim.support == "supported" else "For it, or a part of it:"
+    if other.support == "contradicted":
+        return "But another source disagrees:" if claim.support == "supported" else "Against it:"
+    return "Nearest to another part of it:"
 
 
 def credit(claim: Claim) -> str:

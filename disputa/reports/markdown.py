@@ -61,7 +61,7 @@ def _note(note: check.Note) -> str:
     claim = note.claim
     details = [
         one_line(evidence_line(claim)),
-        *(f"{check.other_lead(claim, o)} {_mark(o)}{_evidence(o)}" for o in claim.others),
+        *(f"{check.other_lead(claim, o)} {one_line(evidence_line(o))}" for o in claim.others),
         one_line(check.credit(claim)),
     ]
     heading = f"**Note {note.n}.** {_mark(claim)}: “{one_line(check.claim_text(claim))}”"
