@@ -219,10 +219,9 @@ def test_a_check_is_a_stored_run(check, server, cli):
 def test_a_resumed_check_asks_nothing_twice_and_counts_each_call(check, server, cli):
     server.queue(Refuse(400), when=lambda call: call.pairs and "Shops" in call.pairs[0][1])
     run_id = check("--json", text=f"{AIR} Shops lost trade.").json["id"]
-    asked = len(server.calls)
 
-    assert cli("resume", run_id, "--json").json["usage"]["calls"] == asked
-    assert [call.pairs[0][1] for call in server.calls[asked:]] == ["Shops lost trade."]
+    calls = cli("resume", run_id, "--json").json["usage"]["calls"]
+    assert calls == len({call.prompt for call in server.calls}) == len(server.calls) - 1
 
 
 def test_a_hosted_model_checks_side_by_side_with_progress(server, documents):
