@@ -69,8 +69,10 @@ def test_a_bad_key_and_no_credit_stop_at_once(server, cli, job, status):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_no_key_is_kept_or_shown_and_no_control_character_gets_out(server, tmp_path, job):
+    refusals = [True, False]
+
     def echoing(call):
-        if len(server.calls) % 4 == 2:
+        if refusals and refusals.pop():
             return Refuse(500, f"\x1b]0;title\x07 could not use {KEY}")
         return sensible(call).replace(" and ", " \x1b[2Jand\x07\x9b1m ")
 
