@@ -38,7 +38,8 @@ _MOST_RESUMES = 100
 # Children fork from a process that has made the slow imports, so that kills land in our work.
 _PROCESSES = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
 _PRELOADED = "graphs.debate graphs.refine graphs.chat retrieval.vectors retrieval.keywords \
-documents.pdf llm.ollama_chat llm.hosted_chat retrieval.embedding_servers cli.following".split()
+documents.pdf.reading llm.ollama_chat llm.hosted_chat retrieval.embedding_servers \
+cli.following".split()
 if os.name == "posix":
     _PROCESSES.set_forkserver_preload([__name__, *(f"disputa.{name}" for name in _PRELOADED)])
 

@@ -20,9 +20,9 @@ from disputa.records.turns import Claim, Sourced
 from disputa.reports.html import to_html
 from disputa.reports.markdown import to_markdown
 from tests.fake_server import Refuse
+from tests.pdfs import bars, draw_pdf, put
 from tests.support import MOTION, serving, write_settings
 from tests.test_langchain_objects import AIR, VECTORS, Plain, Shelf
-from tests.test_readers import scan, write_pdf
 
 SLOW = "Deliveries took 45 minutes longer than before the ban on cars."
 MEMO = f"""# Cars <script>alert(1)</script>
@@ -146,7 +146,7 @@ def test_standard_input_html_word_and_pdf_are_read(server, cli, documents, monke
         sys, "stdin", io.TextIOWrapper(io.BytesIO(f"\x1b[32m{AIR}\x1b[0m".encode("utf-16")))
     )
     Path("a.html").write_text(f"<p>{AIR}</p>")
-    write_pdf(Path("a.pdf"), [AIR, scan(" ")])
+    draw_pdf(Path("a.pdf"), put(AIR, size=6), bars(0, 0, 400, 600))
     namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     with zipfile.ZipFile("a.docx", "w") as archive:
         body = f"<body><p><r><t>{AIR}</t></r></p></body>"

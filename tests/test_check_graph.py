@@ -5,10 +5,11 @@ import json
 import pytest
 
 import disputa
-from disputa.checking.names import credited, mentions, names_in, without_credit
+from disputa.checking.names import credited, known_as, mentions, names_in, without_credit
 from disputa.checking.statements import clauses, statements_in
 from disputa.errors import UsageError
 from disputa.graphs.check import graph
+from disputa.records.turns import About
 from tests.fake_server import Say, as_checker
 
 AIR = "Closing the centre to cars cut nitrogen dioxide by 12% within a single year."
@@ -68,10 +69,12 @@ def test_names_and_credits_are_read():
     assert mentions("in Tanzania", "Tanzanian")
     assert mentions("the World Health Organization", "WHO")
     assert not mentions("the harbour", "Harvard")
-    files = ["dot-2017-vision.pdf", "dot-2021-trucks.pdf", "lund-2014-harbour.md"]
-    assert credited("The 2021 DOT report lists six hazards.", files) == [files[1]]
-    assert credited("Fares fell (Lund, 2014).", files) == [files[2]]
-    assert credited("The harbour audit says so.", ["harbour-audit.md"]) == ["harbour-audit.md"]
+    names = ["dot-2017-vision.pdf", "dot-2021-trucks.pdf", "harbour-audit.md"]
+    files = {name: known_as(name, About()) for name in names}
+    files["scan.pdf"] = known_as("scan.pdf", About(authors=["Ada Lund"], year=2014))
+    assert credited("The 2021 DOT report lists six hazards.", files) == [names[1]]
+    assert credited("Fares fell (Lund, 2014).", files) == ["scan.pdf"]
+    assert credited("The harbour audit says so.", files) == ["harbour-audit.md"]
     assert credited("Fares fell in the Harbour district.", files) == []
     assert without_credit("According to Lund, fares fell.") == "Fares fell."
     assert without_credit("No study found that fares fell.") == "No study found that fares fell."
@@ -144,6 +147,15 @@ def test_a_hesitant_pass_gets_a_second_look(check, server, documents, first, sup
 
     server.script = reply
     assert [c["support"] for c in check("The harbour tug tows barges.")] == [support]
+
+
+@pytest.mark.parametrize(
+    ("model", "support"), [("small", "not_shown"), ("openai/big", "supported")]
+)
+def test_a_small_model_cannot_pass_what_is_only_on_the_topic(check, server, model, support):
+    server.script = lambda call: as_checker(call, lambda evidence, claim: "true")
+    [claim] = check("The centre gained parks, benches and fountains for families.", model=model)
+    assert claim["support"] == support
 
 
 def test_what_a_study_judged_is_a_fact(check):

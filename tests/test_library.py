@@ -1,8 +1,10 @@
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,7 +13,7 @@ from disputa.errors import DisputaError, UsageError
 from disputa.records.events import Notice, Progress
 from disputa.retrieval import indexing
 from disputa.retrieval.library import Library, example_path
-from tests.test_readers import scan, write_pdf
+from tests.pdfs import scan, write_pdf
 
 BEES = "Honeybees pollinate orchards in spring."
 TRAMS = "The tram network carried nine million riders."
@@ -125,7 +127,9 @@ def test_bad_files_and_empty_pages_are_named_every_time(folder):
         assert list(report.skipped) == ["broken.pdf", "gone.md", "old.doc"]
         assert (report.files, report.pages_without_text) == (3, {"half.pdf": [2, 3]})
         assert "Skipped broken.pdf" in warnings(events)
-        assert "half.pdf has no text on pages 2-3" in warnings(events)
+        assert "half.pdf has no text that can be read on pages 2-3: it is a scan" in warnings(
+            events
+        )
 
 
 def test_a_password_given_later_opens_the_file_and_is_not_stored(folder, tmp_path, monkeypatch):
@@ -235,6 +239,56 @@ def test_new_rules_cut_files_again_in_place_and_lose_no_locked_one(folder, tmp_p
     assert "password" in Library().update().skipped["locked.pdf"]
     Library().forget()
     assert not list((tmp_path / "home").rglob("catalog.sqlite"))
+
+
+def test_the_first_releases_index_is_renewed_with_one_notice(folder, tmp_path, monkeypatch):
+    (folder / "bees.md").write_text(f"# Orchard Life\n\n## Spring\n\n{BEES}")
+    write_pdf(folder / "locked.pdf", [TIDES], password="sesame")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(indexing, "_RULES", "")
+        Library(password="sesame").update()
+    (path,) = (tmp_path / "home").rglob("catalog.sqlite")
+    with closing(sqlite3.connect(path)) as catalog:
+        catalog.executescript(
+            "ALTER TABLE files DROP causes; ALTER TABLE files DROP about; PRAGMA user_version = 0;"
+            "ALTER TABLE passages DROP section; ALTER TABLE passages DROP part;"
+        )
+
+    events = []
+    for _ in range(2):
+        Library().update(events.append)
+    assert sum(isinstance(e, Notice) and "renews the index" in e.text for e in events) == 1
+    assert TIDES in texts(Library())
+    assert Library().search("bees", 1)[0].place == "Orchard Life, § Spring · bees.md"
+
+
+def test_a_document_of_another_kind_is_named_and_code_is_not(folder):
+    for name in ("a.eml", "b.adoc", "README", "c.py", "d.json", "e.png"):
+        (folder / name).write_text(TIDES)
+    skipped = Library().update().skipped
+    assert sorted(skipped) == ["README", "a.eml", "b.adoc"]
+    assert "rename it to .txt" in skipped["b.adoc"]
+
+
+def test_folders_may_be_deeper_than_pythons_stack(folder):
+    levels = [folder / "/".join("d" * depth) for depth in range(1, 1101)]
+    for level in levels:
+        level.mkdir()
+    (levels[-1] / "tides.txt").write_text(TIDES)
+    try:
+        assert TIDES in texts(Library())
+    finally:
+        # pytest's own clean-up recurses.
+        (levels[-1] / "tides.txt").unlink()
+        for level in reversed(levels):
+            level.rmdir()
+
+
+def test_a_reference_list_is_found_by_a_search_but_is_no_evidence(folder):
+    (folder / "paper.md").write_text("Seas move.\n\n# References\n\nLund, A. (2014). Tidal power.")
+    assert Library().search("tidal power", 1)[0].part == "references"
+    found = Library().search("tidal power", 50, evidence_only=True)
+    assert sorted(each.text for each in found) == sorted([BEES, TRAMS, "Seas move."])
 
 
 def test_chroma_settings_around_us_steer_nothing(folder):

@@ -1,45 +1,12 @@
-import zipfile
-
 import pytest
-from fpdf import FPDF
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageFont
 
-from disputa.documents import ocr, pdf
-from disputa.documents.cleaning import (
-    drop_contents,
-    mend_hyphens,
-    strip_running_heads,
-    tidy,
-    unwrap,
-)
-from disputa.documents.pages import MAX_TEXT_BYTES, Locked, Unreadable
+from disputa.documents.cleaning import Hyphens, tidy
+from disputa.documents.pages import MAX_TEXT_BYTES, Unreadable
 from disputa.documents.readers import read_document
+from disputa.documents.tables import table_texts
 from disputa.retrieval.chunking import split_passages
-from tests.support import require
-
-
-def write_pdf(path, pages, password=None, roman=False):
-    """A page is its text, or a picture."""
-    document = FPDF()
-    document.set_font("helvetica", size=11)
-    if password:
-        document.set_encryption(owner_password="owner", user_password=password)
-    for page in pages:
-        document.add_page(**({"label_style": "r"} if roman else {}))
-        if isinstance(page, str):
-            document.multi_cell(0, 6, page)
-        else:
-            document.image(page, w=180)
-    document.output(path)
-    return path
-
-
-def scan(text):
-    image = Image.new("L", (1000, 120), 255)
-    ImageDraw.Draw(image).text((20, 30), text, font=ImageFont.load_default(36), fill=0)
-    return image
 
 
 def text_of(path, content):
@@ -48,34 +15,30 @@ def text_of(path, content):
     return page.text
 
 
-def test_pdf_pages_keep_their_number_and_label(tmp_path):
-    pages = read_document(write_pdf(tmp_path / "a.PDF", ["One.", "Two."], roman=True)).pages
-    assert [(p.number, p.label, p.text) for p in pages] == [(1, "i", "One."), (2, "ii", "Two.")]
+def parts_of(path, content):
+    path.write_text(content, encoding="utf-8")
+    return [stretch.part for stretch in read_document(path).pages[0].stretches]
 
 
-def test_running_heads_go_and_give_the_printed_page_number(tmp_path):
-    bodies = ["Buses are late.", "Trams are full.", "Bikes are cheap.", "Cars are loud."]
-    pages = [f"Transport Review 2024\n{body}\nPage {n}" for n, body in enumerate(bodies, 41)]
-    read = read_document(write_pdf(tmp_path / "a.pdf", pages)).pages
-    assert [page.text for page in read] == bodies
-    assert [page.label for page in read] == ["41", "42", "43", "44"]
+def test_contents_are_told_from_a_table_of_figures(tmp_path):
+    for numbers, part in (((1, 4, 4, 9, 12), "contents"), ((31, 4, 40, 9, 12), "body")):
+        listed = "\n\n".join(f"Deaths ........ {n}" for n in numbers)
+        assert parts_of(tmp_path / "a.txt", listed) == [part]
 
 
-def test_similar_and_repeated_pages_are_not_taken_for_running_heads():
-    similar = [f"Deaths fell by {n} percent.\nMore on topic {'abcd'[n]}." for n in range(4)]
-    for pages in (similar, ["The same page.\nAgain."] * 4):
-        assert [text for text, _ in strip_running_heads(pages)] == pages
-
-
-def test_a_table_of_contents_is_dropped_but_a_table_of_figures_is_kept():
-    assert drop_contents("\n".join(f"Chapter ........ {n}" for n in (1, 4, 4, 9, 12))) == ""
-    figures = drop_contents("\n".join(f"Deaths ........ {n}" for n in (31, 4, 40, 9, 12)))
-    assert figures.startswith("Deaths … 31\nDeaths … 4\n")
+def test_a_reference_list_is_known_by_its_heading_or_its_form(tmp_path):
+    entry = "Lund, S. (2014). Electric ferries are cheaper. Island Press.\n\n"
+    headed = f"Fares fell.\n\n## 7. References\n\n{entry}## Appendix\n\nFares rose."
+    assert parts_of(tmp_path / "a.md", headed) == ["body", "references", "body"]
+    assert parts_of(tmp_path / "a.txt", f"Fares fell.\n\n{entry * 3}") == ["body", "references"]
+    assert parts_of(tmp_path / "a.txt", f"Fares fell.\n\n{entry}") == ["body"]
 
 
 def test_line_end_hyphens_are_mended_and_real_ones_kept():
     text = "An auto-\nmated, self-\ndriving, anti-\nlock car of 2019-\n2021 has anti-lock brakes."
-    assert unwrap(mend_hyphens([text])[0]) == (
+    hyphens = Hyphens()
+    hyphens.learn(text)
+    assert hyphens.joined(text.splitlines()) == (
         "An automated, self-driving, anti-lock car of 2019-2021 has anti-lock brakes."
     )
 
@@ -84,26 +47,17 @@ def test_ligatures_are_mended_but_figures_are_left_alone():
     assert tidy("traﬃc ﬂow\xa0of 10² or \x1b[1m½\x07") == "traffic flow of 10² or ½"
 
 
-def test_a_protected_pdf_needs_the_right_password(tmp_path):
-    path = write_pdf(tmp_path / "a.pdf", ["Private figures."], password="sesame")
-    with pytest.raises(Locked, match="needs a password"):
-        read_document(path)
-    with pytest.raises(Locked, match="does not open"):
-        read_document(path, password="barley")
-    assert read_document(path, password="sesame").pages[0].text == "Private figures."
-
-
-def test_scanned_pages_are_named_without_ocr(tmp_path):
-    path = write_pdf(tmp_path / "a.pdf", ["Typed.", scan("Scanned.")])
-    assert read_document(path).pages_without_text == [2]
-
-
-def test_scanned_pages_are_read_with_ocr(tmp_path):
-    require(ocr.installed(), "the ocr extra")
-    path = write_pdf(tmp_path / "a.pdf", [scan("The ferry carried 412 passengers."), ""])
-    document = read_document(path, ocr=True)
-    assert "412 passengers" in document.pages[0].text
-    assert document.pages_without_text == [2]
+@pytest.mark.parametrize(
+    ("grid", "rows"),
+    [
+        ("Route,2019,2020/Bus,5,5", ["Route: Bus; 2019: 5; 2020: 5"]),
+        ("Owner,Harbour board/Flag,Norway", ["Owner | Harbour board", "Flag | Norway"]),
+        ("Route,Fare,Fare/Route,Day,Night/Bus,2,3", ["Route: Bus; Fare Day: 2; Fare Night: 3"]),
+        ("Route,Fare,Riders/Bus,,40", ["Route: Bus; Riders: 40"]),
+    ],
+)
+def test_a_row_names_the_column_of_each_cell(grid, rows):
+    assert table_texts([row.split(",") for row in grid.split("/")]) == rows
 
 
 def test_markdown_gives_its_prose(tmp_path):
@@ -113,7 +67,7 @@ def test_markdown_gives_its_prose(tmp_path):
         "| City | Rate |\n|---|--:|\n| Oslo | -3.5 |\n"
     )
     assert text_of(tmp_path / "a.md", markdown) == (
-        "Safety\n\nCrashes fell by 12% in 2020.\n\nCity | Rate\n\nOslo | -3.5"
+        "Safety\n\nCrashes fell by 12% in 2020.\n\nCity: Oslo; Rate: -3.5"
     )
 
 
@@ -126,18 +80,24 @@ def test_html_gives_its_prose(tmp_path):
     assert text_of(tmp_path / "a.HTM", html.encode("cp1251")) == "Да: 10⁶ km & more.\n\nNext line."
 
 
-def test_word_gives_its_text_with_tracked_changes_accepted(tmp_path):
-    body = (
-        "<w:p><w:r><w:t>Fares rose </w:t></w:r><w:del><w:r><w:delText>5%</w:delText></w:r></w:del>"
-        "<w:ins><w:r><w:t>7%.</w:t></w:r></w:ins></w:p><w:tbl><w:tr>"
-        "<w:tc><w:p><w:r><w:t>Bus</w:t></w:r></w:p></w:tc>"
-        "<w:tc><w:p><w:r><w:t>2.10</w:t></w:r></w:p></w:tc></w:tr></w:tbl>"
-    )
-    namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
-        xml = f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>'
-        archive.writestr("word/document.xml", xml)
-    assert read_document(tmp_path / "a.docx").pages[0].text == "Fares rose 7%.\n\nBus | 2.10"
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "<s>4</s>",
+        "<span hidden>4</span>",
+        "<span class=old>4</span>",
+        "<span id=draft>4</span>",
+        "<span style='color: #fff'>4</span>",
+        "<span style='position: absolute; left: -9999px'>4</span>",
+    ],
+)
+def test_html_that_is_styled_away_is_left_out(tmp_path, unseen):
+    sheet = "<style>p .old { text-decoration: line-through } #draft { display: none }</style>"
+    assert text_of(tmp_path / "a.html", f"{sheet}<p>{unseen}6 euros") == "6 euros"
+
+
+def test_unclosed_tags_may_nest_very_deep(tmp_path):
+    assert text_of(tmp_path / "a.html", "<div><font>" * 3000 + "Fares fell.") == "Fares fell."
 
 
 @pytest.mark.parametrize(
@@ -157,14 +117,11 @@ def test_a_bad_file_is_refused_with_its_reason(tmp_path, name, content, reason):
         text_of(tmp_path / name, content)
 
 
-def test_files_beyond_the_limits_are_refused(tmp_path, monkeypatch):
+def test_files_beyond_the_limits_are_refused(tmp_path):
     with (tmp_path / "big.txt").open("wb") as file:
         file.truncate(2 * MAX_TEXT_BYTES)
     with pytest.raises(Unreadable, match="limit is 50 MB"):
         read_document(tmp_path / "big.txt")
-    monkeypatch.setattr(pdf, "MAX_PAGES", 1)
-    with pytest.raises(Unreadable, match="2 pages"):
-        read_document(write_pdf(tmp_path / "a.pdf", ["One.", "Two."]))
 
 
 def test_passages_are_whole_sentences_and_overlap_by_whole_sentences():

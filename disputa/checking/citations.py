@@ -170,12 +170,10 @@ class _Speech:
         quote = None if problem else self._quote(claim, item)
         return Citation(
             claim=wording,
-            source=item.passage.source,
-            page=item.passage.page,
+            **item.passage.whereabouts,
             quote=quote,
             status="unsupported" if problem else "verified" if quote else "cited",
             marker=label,
-            page_label=item.passage.page_label,
             passage=item.passage.text,
             passage_id=item.passage.id,
             problem=problem,

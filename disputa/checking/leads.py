@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from disputa.checking.figures import figures, unmatched_figures
-from disputa.checking.names import title_of
+from disputa.checking.names import known_as
 from disputa.checking.wording import content, coverage
 from disputa.records.turns import Passage
 from disputa.retrieval.library import Library
@@ -43,15 +43,21 @@ class Lead:
 
     @property
     def evidence(self) -> str:
-        # The file's name often has the author and the year, which a claim may give too.
-        return f"From {title_of(self.source)}: {' '.join(each.text for each in self.sentences)}"
+        # A claim may give the author and the year too.
+        texts = " ".join(each.text for each in self.sentences)
+        return f"From {known_as(self.source, self.nearest.passage)}: {texts}"
 
     def shorter(self, claim: str) -> list["Lead"]:
         """The parts of it that may do as a quote, the shortest first."""
         nearest_first = sorted(self.sentences, key=lambda each: -each.nearness)
         kept = [self.nearest, *_complements(claim, self.nearest.text, nearest_first)]
-        parts = [[self.nearest], [each for each in self.sentences if each in kept]][: len(kept)]
-        return [Lead(self.nearest, part) for part in parts if len(part) < len(self.sentences)]
+        wordiest = max(nearest_first, key=lambda each: coverage(claim, each.text))
+        parts = [[self.nearest], [wordiest], [each for each in self.sentences if each in kept]]
+        return [
+            Lead(self.nearest, part)
+            for at, part in enumerate(parts)
+            if len(part) < len(self.sentences) and part not in parts[:at]
+        ]
 
 
 def find_leads(

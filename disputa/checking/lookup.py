@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from disputa.checking.differences import find_difference
 from disputa.checking.leads import Lead, Sentence, find_leads
-from disputa.checking.names import credited, mentions, names_in, without_credit
+from disputa.checking.names import credited, known_as, mentions, names_in, without_credit
 from disputa.checking.statements import Statement, clauses
 from disputa.checking.support import Checker, Finding, Pair
 from disputa.checking.wording import coverage
@@ -17,8 +17,8 @@ from disputa.retrieval.library import Library
 
 _SEARCHED = 8
 _WORTH_QUOTING = 0.4
+_LEAST_SHARED = 0.5
 _SURE = 0.7
-_PLACE = {"source", "page", "page_label"}
 _WORST_FIRST = ("contradicted", "not_shown", "unchecked", "supported")
 
 
@@ -59,7 +59,7 @@ class Lookup:
     def __init__(self, checker: Checker, library: Library, known: str = "") -> None:
         """Names in `known` need no document."""
         self._checker, self._library, self._known = checker, library, known
-        self._sources = library.sources()
+        self._sources = {name: known_as(name, about) for name, about in library.sources().items()}
 
     def claims(self, statements: Sequence[Statement]) -> list[Claim]:
         searches = [self.search(statement) for statement in statements]
@@ -69,19 +69,19 @@ class Lookup:
     def search(self, statement: Statement) -> Search:
         wording = statement.wording
         found = self._find(f"{statement.topic} {wording}")
-        sources = sorted({*self._sources, *(passage.source for passage in found)})
+        sources = self._sources | {each.source: known_as(each.source, each) for each in found}
         named, leads = credited(wording, sources), {}
         # "The study" is whichever its heading and the sentences before it are about.
         likely = named or [each for each, _ in Counter(p.source for p in found).most_common(1)]
         for clause in map(without_credit, clauses(wording)):
             passages = self._find(clause, likely) + self._find(clause) + found
             leads[clause] = find_leads(self._library, clause, passages, likely, named)
-        nearby = " ".join([*sources, *(passage.text for passage in found)])
+        nearby = " ".join([*sources.values(), *(passage.text for passage in found)])
         unknown = (name for name in names_in(wording) if not self.knows(name, nearby))
         return Search(statement, leads, named, next(unknown, None))
 
     def knows(self, name: str, nearby: str = "") -> bool:
-        return mentions(" ".join([self._known, nearby, *self._sources]), name) or any(
+        return mentions(" ".join([self._known, nearby, *self._sources.values()]), name) or any(
             mentions(passage.text, name) for passage in self._find(name)
         )
 
@@ -124,7 +124,11 @@ class Lookup:
 
     def _check(self, statement: Statement, clause: str, lead: Lead) -> Finding:
         # Each of its names is in some document by now.
-        return self._checker.check(clause, lead.evidence, statement.context, names=clause)
+        finding = self._checker.check(clause, lead.evidence, statement.context, names=clause)
+        # A search always finds something on the topic, and a small model is apt to pass that.
+        is_small = not (self._checker.batches or self._checker.specialist)
+        far = is_small and coverage(clause, lead.evidence) < _LEAST_SHARED
+        return Finding("not_shown", 0.0) if far and finding.support == "supported" else finding
 
     def _quoted(self, statement: Statement, clause: str, look: _Look) -> Claim:
         """A quote that stands for or against a claim is one that the checker has found to."""
@@ -145,7 +149,9 @@ class Lookup:
         return claim
 
     def _find(self, query: str, sources: Sequence[str] = ()) -> list[Passage]:
-        return self._library.search(query, _SEARCHED, refresh=False, sources=sources)
+        return self._library.search(
+            query, _SEARCHED, refresh=False, sources=sources, evidence_only=True
+        )
 
 
 def _is_outweighed(look: _Look, looks: list[_Look]) -> bool:
@@ -165,19 +171,19 @@ def _unshown(statement: Statement, reason: str | None = None) -> Claim:
 
 
 def _by_page(sentences: list[Sentence]) -> list[dict[str, Any]]:
-    """One quote for each page, with an ellipsis wherever something is left out."""
-    pages: dict[int | None, list[Sentence]] = {}
+    """One quote for each page or section, with an ellipsis wherever something is left out."""
+    pages: dict[object, list[Sentence]] = {}
     for sentence in sentences:
-        pages.setdefault(sentence.passage.page, []).append(sentence)
+        pages.setdefault(sentence.passage.page or sentence.passage.section, []).append(sentence)
     quotes = []
     for page in pages.values():
         quote = page[0].text
         for before, each in pairwise(page):
             follows = f"{before.text} {each.text}" in " ".join(each.passage.text.split())
             quote += f" {each.text}" if follows else f" … {each.text}"
-        quotes.append(page[0].passage.model_dump(include=_PLACE) | {"quote": quote})
+        quotes.append(page[0].passage.whereabouts | {"quote": quote})
     return quotes
 
 
-def _sourced(claim: Claim) -> Sourced:
+def _sourced(claim: Sourced) -> Sourced:
     return Sourced.model_validate(claim.model_dump())

@@ -1,10 +1,11 @@
 """The names in a claim, and the source that it credits."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from disputa.options.motions import is_english
+from disputa.records.turns import About
 from disputa.text.words import words
 
 _NAME = r"[A-ZÀ-Þ][^\W\d_]{2,}"
@@ -59,19 +60,25 @@ def missing_name(claim: str, text: str) -> str | None:
     return next((name for name in names if not mentions(text, name)), None)
 
 
-def title_of(source: str) -> str:
-    return " ".join(re.split(r"[-_\s]+", PurePosixPath(source).stem))
+def known_as(source: str, about: About) -> str:
+    """The words of the file's name, with the first author and the year if it lacks them."""
+    name = re.split(r"[-_\s]+", PurePosixPath(source).stem)
+    surnames = [last for each in about.authors[:1] for last in each.partition(",")[0].split()[-1:]]
+    lacking = (
+        each for each in (*surnames, str(about.year or "")) if each.lower() not in source.lower()
+    )
+    return " ".join([*name, *lacking])
 
 
-def credited(claim: str, sources: Iterable[str]) -> list[str]:
-    """The documents whose file names best fit those that the claim gives as its source."""
+def credited(claim: str, sources: Mapping[str, str]) -> list[str]:
+    """Those that the claim gives as its source, of documents with what each is `known_as`."""
     credit = " ".join(_CREDIT.findall(claim))
     if named := [each for each in sources if PurePosixPath(each).name in claim]:
         return named
     names = {name.lower() for name in re.findall(_NAME, credit)}
     names = {name for name in names if not _ANY_DOCUMENT.fullmatch(name)}
     given = set(words(credit))
-    titles = {source: set(words(title_of(source))) for source in sources}
+    titles = {source: set(words(known)) for source, known in sources.items()}
     fit = {
         source: len(given & title)
         for source, title in titles.items()

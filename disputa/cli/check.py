@@ -32,7 +32,7 @@ def check(
 ) -> None:
     """Mark each claim of a text as supported, contradicted or not shown by your sources.
 
-    FILE is PDF, Word, Markdown, HTML or text, or - for standard input.
+    FILE is any kind of document that can be indexed, or - for standard input.
 
     \b
     Examples:

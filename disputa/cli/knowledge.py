@@ -10,7 +10,6 @@ import click
 from disputa.cli.options import config_option, json_option, print_json, settings_from
 
 if TYPE_CHECKING:
-    from disputa.records.turns import Passage
     from disputa.retrieval.library import Library
 
 embedding_model_option = click.option(
@@ -28,6 +27,12 @@ password_option = click.option(
 @click.command()
 @click.argument("path", required=False, type=click.Path(path_type=Path))
 @click.option("--publish", metavar="NAME", help="Share it, under NAME, on the Chroma server.")
+@click.option(
+    "--show",
+    metavar="FILE",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Print one document as it is read, and index nothing.",
+)
 @config_option
 @embedding_model_option
 @password_option
@@ -35,6 +40,7 @@ password_option = click.option(
 def index(
     path: Path | None,
     publish: str | None,
+    show: Path | None,
     config: Path | None,
     embedding_model: str | None,
     password: str | None,
@@ -51,7 +57,12 @@ def index(
     """
     from disputa.cli.terminal import Terminal
 
-    library = _library(path, config, embedding_model, password)
+    if show and (path or publish):
+        raise click.UsageError("--show takes one file, and goes without PATH or --publish.")
+    library = _library(show or path, config, embedding_model, password)
+    if show:
+        _show_document(library, as_json)
+        return
     with Terminal() as terminal:
         report = library.update(terminal.emit)
         if publish and report.passages:
@@ -108,7 +119,6 @@ def search(
     """
     from disputa.cli.terminal import Terminal
     from disputa.records.events import Notice
-    from disputa.text.printable import printable
 
     library = _library(knowledge, config, embedding_model, password)
     with Terminal() as terminal:
@@ -118,13 +128,44 @@ def search(
     if as_json:
         print_json([passage.model_dump(mode="json") for passage in passages])
         return
-    width = min(shutil.get_terminal_size().columns, 100)
     for rank, passage in enumerate(passages, 1):
-        click.secho(printable(f"{rank}. {_place(passage)}  score {passage.score:.2f}"), bold=True)
-        for paragraph in printable(passage.text).split("\n\n"):
-            lines = textwrap.fill(paragraph, max(width - 3, 20), break_on_hyphens=False)
-            click.echo(textwrap.indent(lines, "   "))
-        click.echo()
+        _show_text(f"{rank}. {passage.place}  score {passage.score:.2f}", passage.text)
+
+
+def _show_text(heading: str, text: str) -> None:
+    from disputa.text.printable import printable
+
+    width = min(shutil.get_terminal_size().columns, 100)
+    click.secho(printable(heading), bold=True)
+    for paragraph in printable(text).split("\n\n"):
+        lines = textwrap.wrap(paragraph, max(width - 3, 20), break_on_hyphens=False)
+        click.echo(textwrap.indent("\n".join(lines), "   "))
+    click.echo()
+
+
+def _show_document(library: "Library", as_json: bool) -> None:
+    from disputa.cli.terminal import Terminal
+
+    with Terminal() as terminal:
+        document = library.read(terminal.emit)
+    about, stretches = document.about, [each for page in document.pages for each in page.stretches]
+    if as_json:
+        texts = [stretch._asdict() for stretch in stretches]
+        print_json(about.model_dump() | {"text": texts, "pages_without_text": document.unread})
+        return
+    facts = {"Title": about.title, "Authors": "; ".join(about.authors), "Year": about.year}
+    listed = (f"{name}: {fact or 'none found'}" for name, fact in facts.items())
+    _show_text(library.path.name, "\n\n".join(listed))
+    for text, page, label, section, part in stretches:
+        printed = f" (printed {label})" * (label not in (None, str(page)))
+        place = (
+            page and f"page {page}{printed}",
+            section and f"§ {section}",
+            part != "body" and part,
+        )
+        _show_text(
+            f"[{', '.join(each for each in place if isinstance(each, str)) or 'no section'}]", text
+        )
 
 
 def _library(
@@ -137,18 +178,10 @@ def _library(
 
 
 def _nothing_to_read(library: "Library") -> Exception:
+    from disputa.documents.readers import KINDS
     from disputa.errors import DisputaError
 
-    return DisputaError(
-        f"No text was found in {library.path}. Add PDF, Markdown, text, HTML or Word files."
-    )
-
-
-def _place(passage: "Passage") -> str:
-    if passage.page is None:
-        return passage.source
-    differs = passage.page_label not in (None, str(passage.page))
-    return f"{passage.source}, page {passage.page}" + f" (printed {passage.page_label})" * differs
+    return DisputaError(f"No text was found in {library.path}. Add {KINDS} files.")
 
 
 def _count(number: int, noun: str) -> str:

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from disputa.documents.pages import MAX_FILES
-from disputa.documents.readers import READABLE, UNSUPPORTED, suffix
+from disputa.documents.readers import may_be_document
 from disputa.errors import UsageError
 
 _TOOL_FOLDERS = ("__pycache__", "__MACOSX", "node_modules")
@@ -24,7 +24,7 @@ def list_files(library: Path) -> dict[str, str]:
         return {_printable(library.name): str(library)}
     files: dict[str, str] = {}
     try:
-        for source, path in _walk(str(library), "", {os.path.realpath(library)}):
+        for source, path in _walk(str(library)):
             files[_printable(source)] = path
             if len(files) > MAX_FILES:
                 raise UsageError(
@@ -35,23 +35,35 @@ def list_files(library: Path) -> dict[str, str]:
     return dict(sorted(files.items()))
 
 
-def _walk(folder: str, prefix: str, visited: set[str]) -> Iterator[tuple[str, str]]:
-    with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
-    for entry in entries:
+def _walk(folder: str) -> Iterator[tuple[str, str]]:
+    # A stack and not recursion, for folders that nest a thousand deep.
+    stack, visited = _entries(folder, ""), {_identity(folder)}
+    while stack:
+        prefix, entry = stack.pop()
         # Word keeps a `~$` file beside each open document.
         if entry.name.startswith((".", "~$")) or entry.name in _TOOL_FOLDERS:
             continue
         try:
             if not entry.is_dir():
-                if suffix(entry.name) in READABLE or suffix(entry.name) in UNSUPPORTED:
+                if may_be_document(entry.name):
                     yield prefix + entry.name, entry.path
-            elif (real := os.path.realpath(entry)) not in visited and not _is_example(Path(entry)):
+            elif (real := _identity(entry.path)) not in visited and not _is_example(Path(entry)):
                 visited.add(real)
-                yield from _walk(entry.path, f"{prefix}{entry.name}/", visited)
+                stack += _entries(entry.path, f"{prefix}{entry.name}/")
         except OSError:
             # Listed, so that the attempt to read it names it as skipped.
             yield f"{prefix}{entry.name}/", entry.path
+
+
+def _entries(folder: str, prefix: str) -> list[tuple[str, os.DirEntry[str]]]:
+    with os.scandir(folder) as listing:
+        return [(prefix, each) for each in sorted(listing, key=lambda e: e.name, reverse=True)]
+
+
+def _identity(folder: str) -> object:
+    """The same by whichever link it is reached. Some network drives number no folder."""
+    status = Path(folder).stat()
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(folder)
 
 
 def _is_example(folder: Path) -> bool:

@@ -1,42 +1,38 @@
 """Reading scanned pages, with the packages of the `ocr` extra."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from disputa.errors import DisputaError
 
-_LONG_SIDE_PIXELS = 2000
-# PDFium must not be entered by two threads, even for different files.
 _ONE_AT_A_TIME = threading.Lock()
 
 
+class Line(NamedTuple):
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
 def installed() -> bool:
-    return all(find_spec(name) for name in ("rapidocr", "pypdfium2"))
+    return find_spec("rapidocr") is not None
 
 
-def recognize(path: Path, password: str | None, pages: list[int]) -> Iterator[tuple[int, str]]:
-    """The text of each page asked for, counted from 0."""
-    import pypdfium2
-
-    # pypdf has read the file, so one that PDFium cannot open only keeps its pages unread.
-    with (
-        _ONE_AT_A_TIME,
-        suppress(pypdfium2.PdfiumError),
-        pypdfium2.PdfDocument(path, password=password) as pdf,
-    ):
-        for index in pages:
-            try:
-                page = pdf[index]
-                image = page.render(scale=_LONG_SIDE_PIXELS / max(page.get_size())).to_numpy()
-            except pypdfium2.PdfiumError:
-                continue
-            if image.min() < image.max():
-                yield index, "\n".join(getattr(_engine()(image), "txts", None) or ())
+def recognize(picture: np.ndarray) -> list[Line]:
+    """With places in pixels."""
+    with _ONE_AT_A_TIME:
+        found = _engine()(picture)
+    return [
+        Line(text, *found.boxes[at].min(axis=0).tolist(), *found.boxes[at].max(axis=0).tolist())
+        for at, text in enumerate(getattr(found, "txts", None) or ())
+        if text.strip()
+    ]
 
 
 @cache

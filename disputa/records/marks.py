@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from disputa.records.turns import Citation, Claim, Sourced, Turn
+from disputa.records.turns import Citation, Claim, Sourced, Turn, shortened
 
 Tone = Literal["bad", "neutral", "good"]
 SIGNS: dict[Tone, str] = {"bad": "✗", "neutral": "○", "good": "✓"}
@@ -73,10 +73,7 @@ def inline(text: str) -> str:
 
 
 def excerpt(text: str) -> str:
-    words = inline(text)
-    if len(words) > _LONGEST_EXCERPT:
-        words = words[:_LONGEST_EXCERPT].rsplit(" ", 1)[0] + "…"
-    return f"“{words}”"
+    return f"“{shortened(inline(text), _LONGEST_EXCERPT)}”"
 
 
 def notes_on(turn: Turn) -> Iterator[tuple[Mark, str]]:

@@ -1,7 +1,7 @@
 """What is said in a run: turns, their points and citations, and which point answered which."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -10,21 +10,61 @@ SIDES: tuple[Side, Side] = ("affirmative", "negative")
 Support = Literal["supported", "contradicted", "not_shown", "unchecked"]
 FAILING: tuple[Support, ...] = ("contradicted", "not_shown")
 CitationStatus = Literal["verified", "cited", "unsupported"]
+Part = Literal["body", "preface", "acknowledgements", "contents", "references"]
+NO_EVIDENCE: tuple[Part, ...] = ("contents", "references")
+"""They name findings, and report none."""
+_LONGEST_TITLE = 60
 
 
 def opposite(side: Side) -> Side:
     return "negative" if side == "affirmative" else "affirmative"
 
 
-class Passage(BaseModel):
+class About(BaseModel):
+    """What a document says of itself."""
+
+    title: str | None = None
+    authors: list[str] = []
+    year: int | None = None
+
+
+class Whereabouts(About):
+    page: int | None = Field(None, description="Counted from 1; null for files without pages.")
+    page_label: str | None = Field(None, description="The number printed on the page.")
+    section: str | None = Field(None, description="The nearest heading above.")
+
+    @property
+    def whereabouts(self) -> dict[str, Any]:
+        """For a record that cites this place."""
+        return self.model_dump(include={"source", *Whereabouts.model_fields})
+
+    def _place(self, source: str) -> str:
+        within = f", § {self.section}" if self.section else ""
+        if self.page is not None:
+            printed = self.page_label not in (None, "", str(self.page))
+            within = f", p. {self.page}" + f" (printed {self.page_label})" * printed
+        if not self.title:
+            return source + within
+        year = f" ({self.year})" if self.year else ""
+        return f"{shortened(self.title, _LONGEST_TITLE)}{year}{within} · {source}"
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+
+
+class Passage(Whereabouts):
     """A piece of a document, as a search returns it."""
 
     id: str = Field(description="Stays the same while the text and its place do.")
     source: str = Field(description="The file, relative to its library, with forward slashes.")
-    page: int | None = Field(None, description="Counted from 1; null for files without pages.")
-    page_label: str | None = Field(None, description="The number printed on the page.")
     text: str
     score: float = 0.0
+    part: Part = "body"
+
+    @property
+    def place(self) -> str:
+        return self._place(self.source)
 
 
 class Evidence(BaseModel):
@@ -35,12 +75,10 @@ class Evidence(BaseModel):
     passage: Passage
 
 
-class Sourced(BaseModel):
+class Sourced(Whereabouts):
     """What a place in the documents says of a claim."""
 
     source: str | None = None
-    page: int | None = None
-    page_label: str | None = None
     quote: str | None = None
     support: Support = Field("unchecked", description="Whether the passage shows the claim.")
     probability: float | None = Field(None, description="That it is supported.")
@@ -48,13 +86,8 @@ class Sourced(BaseModel):
 
     @property
     def place(self) -> str:
-        """The file and page, as a reader would look them up."""
-        if self.source is None:
-            return "no such passage"
-        if self.page is None:
-            return self.source
-        printed = self.page_label not in (None, "", str(self.page))
-        return f"{self.source}, p. {self.page}" + (f" (printed {self.page_label})" * printed)
+        """The title, the page or section, and the file."""
+        return "no such passage" if self.source is None else self._place(self.source)
 
     def _failure(self, source: str, claim: str) -> str:
         """In words for the writer, who is to mend it."""

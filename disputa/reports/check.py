@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from disputa.documents.readers import EXTRACTED
 from disputa.records.marks import Mark, inline, mark_of
 from disputa.records.run import RunRecord
 from disputa.records.turns import Claim, Sourced
 from disputa.text.printable import printable
-
-_EXTRACTED = (".pdf", ".docx", ".html", ".htm", ".xhtml")
 
 
 class Note(NamedTuple):
@@ -32,7 +31,7 @@ def _disputed(claim: Claim) -> bool:
 
 def is_extracted(run: RunRecord) -> bool:
     """Its text was drawn from a file, and is not what was typed into one."""
-    return bool(run.settings.get("name", "").lower().endswith(_EXTRACTED))
+    return bool(run.settings.get("name", "").lower().endswith(EXTRACTED))
 
 
 def notes(run: RunRecord) -> list[Note]:

@@ -6,12 +6,12 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
+from disputa.documents.readers import MARKDOWN
 from disputa.records.marks import mark_of
 from disputa.records.run import RunRecord
 from disputa.reports import check
 from disputa.text.printable import printable
 
-_MARKDOWN = (".md", ".markdown", ".mdown", ".mkd")
 # Control characters hold the marks' places through rendering, since no text keeps its own.
 _OPEN, _CLOSE = "\1", " \2{}\3"
 _PIECE = re.compile(r"<[^>]*>|\x01|\x02(\d+)\x03|[^<\x01\x02]+")
@@ -21,7 +21,7 @@ _BADGE = Markup('<a class="status {}" id="claim-{n}" href="#note-{n}">{}</a>')
 def checked_text(run: RunRecord) -> Markup:
     name = run.settings["name"].lower()
     text = check.with_marks(run, lambda note: _CLOSE.format(note.n), before=_OPEN)
-    if name.endswith(_MARKDOWN) or "." not in name:
+    if name.endswith(MARKDOWN) or "." not in name:
         html = _with_badges(_markdown().render(text), run)
         # Markdown drops some text, such as a row's surplus cells, and no claim may go with it.
         if html.count('id="claim-') == len(run.claims):

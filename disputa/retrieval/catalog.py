@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from disputa.documents.pages import Page
-from disputa.records.turns import Passage
+from disputa.documents.pages import Stretch
+from disputa.records.turns import About, Part, Passage
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
@@ -22,6 +22,17 @@ CREATE TABLE IF NOT EXISTS passages (
 CREATE TABLE IF NOT EXISTS texts (id TEXT PRIMARY KEY, text TEXT, vector BLOB);
 CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT);
 """
+# The first release's catalogs lack these, and a locked PDF's passages must outlive the upgrade.
+_ADDED_COLUMNS = """
+BEGIN;
+ALTER TABLE files ADD causes TEXT DEFAULT '{}';
+ALTER TABLE files ADD about TEXT DEFAULT '{}';
+ALTER TABLE passages ADD section TEXT;
+ALTER TABLE passages ADD part TEXT DEFAULT 'body';
+PRAGMA user_version = 1;
+COMMIT;
+"""
+_PUT_FILE = "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class Damaged(Exception):
@@ -39,7 +50,9 @@ class FileRecord(NamedTuple):
     """Whether it waits for a password. With no `problem`, it has passages from an earlier one."""
     ocr: bool | None = None
     pages_without_text: str = "[]"
-    """As JSON."""
+    """As JSON, like `causes`, which says why for each of them, and `about`."""
+    causes: str = "{}"
+    about: str = "{}"
 
     @property
     def content(self) -> str:
@@ -51,6 +64,13 @@ class Place(NamedTuple):
     page: int | None
     label: str | None
     text_id: str
+    section: str | None
+    part: Part
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What ids and fingerprints are made from."""
+        return self.source, self.page, self.label, self.text_id
 
 
 def text_id(text: str) -> str:
@@ -65,6 +85,8 @@ class Catalog:
         self._db = sqlite3.connect(path)
         try:
             self._db.executescript(_SCHEMA)
+            if not self._db.execute("PRAGMA user_version").fetchone()[0]:
+                self._db.executescript(_ADDED_COLUMNS)
         except BaseException:
             self.close()
             raise
@@ -92,17 +114,23 @@ class Catalog:
         were first cut into, by which the first release knew them.
         """
         read = [record for record in self.files().values() if not record.problem]
-        of_passages = text_id(json.dumps(self.places()))
+        of_passages = text_id(json.dumps([place.key for place in self.places()]))
         # A shared library has only passages.
         if not all(record.content for record in read):
             return of_passages, of_passages
         of_files = text_id(json.dumps([(each.source, each.content, each.ocr) for each in read]))
-        return of_files, self.note(f"first cut of {of_files}") or of_passages
+        return of_files, self.note(self._first_cut()) or of_passages
 
     def keep_fingerprints(self) -> None:
         """Call this before the same files are cut again."""
-        of_files, of_passages = self.fingerprints()
-        self.set_note(f"first cut of {of_files}", of_passages)
+        self.set_note(self._first_cut(), self.fingerprints()[1])
+
+    def _first_cut(self) -> str:
+        """Without what new rules may change: which pages need OCR, and which kinds are read."""
+        later_kinds = (".pptx", ".odt", ".epub")
+        read = [(each.source, each.content) for each in self.files().values() if not each.problem]
+        first = [each for each in read if not each[1].endswith(later_kinds)]
+        return f"first cut of {text_id(json.dumps(first))}"
 
     def files(self) -> dict[str, FileRecord]:
         rows = self._db.execute("SELECT * FROM files ORDER BY source")
@@ -110,20 +138,20 @@ class Catalog:
 
     def restamp(self, records: Iterable[FileRecord]) -> None:
         with self._db:
-            self._db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", records)
+            self._db.executemany(_PUT_FILE, records)
 
-    def put(self, files: Iterable[tuple[FileRecord, list[Page]]]) -> None:
+    def put(self, files: Iterable[tuple[FileRecord, list[Stretch]]]) -> None:
         """Replace these files' passages, whose texts must be stored already."""
         with self._db:
             for record, passages in files:
                 source = record.source
-                self._db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", record)
+                self._db.execute(_PUT_FILE, record)
                 old = self._db.execute("DELETE FROM passages WHERE source = ?", (source,))
                 self._db.executemany(
-                    "INSERT INTO passages VALUES (?, ?, ?, ?, ?)",
+                    "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)",
                     [
-                        (source, n, passage.number, passage.label, text_id(passage.text))
-                        for n, passage in enumerate(passages)
+                        (source, n, page, label, text_id(text), section, part)
+                        for n, (text, page, label, section, part) in enumerate(passages)
                     ],
                 )
                 if passages or old.rowcount:
@@ -163,17 +191,17 @@ class Catalog:
 
     def places(self) -> list[Place]:
         rows = self._db.execute(
-            "SELECT source, page, label, text_id FROM passages ORDER BY source, n"
+            "SELECT source, page, label, text_id, section, part FROM passages ORDER BY source, n"
         )
         return [Place(*row) for row in rows]
 
-    def passages_of(self, source: str) -> list[Page]:
+    def passages_of(self, source: str) -> list[Stretch]:
         rows = self._db.execute(
-            "SELECT text, page, label FROM passages JOIN texts ON id = text_id"
+            "SELECT text, page, label, section, part FROM passages JOIN texts ON id = text_id"
             " WHERE source = ? ORDER BY n",
             (source,),
         )
-        return [Page(*row) for row in rows]
+        return [Stretch(*row) for row in rows]
 
     def texts(self, places: Iterable[Place]) -> Iterator[str]:
         return (str(self._stored("text", place.text_id)) for place in places)
@@ -186,11 +214,15 @@ class Catalog:
         (text,) = self.texts([place])
         if text_id(text) != place.text_id:
             raise Damaged("was damaged")
+        about = self._db.execute("SELECT about FROM files WHERE source = ?", (place.source,))
         return Passage(
-            id=text_id(json.dumps(place))[:16],
+            **About.model_validate_json(about.fetchone()[0]).model_dump(),
+            id=text_id(json.dumps(place.key))[:16],
             source=place.source,
             page=place.page,
             page_label=place.label,
+            section=place.section,
+            part=place.part,
             text=text,
             score=score,
         )

@@ -9,12 +9,11 @@ import shutil
 import sqlite3
 import threading
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-import numpy as np
 from tenacity import RetryCallState, RetryError, Retrying, retry_if_exception, stop_after_attempt
 
 from disputa.errors import DisputaError
@@ -24,7 +23,7 @@ from disputa.records.turns import Passage
 from disputa.retrieval.catalog import Catalog, Damaged
 
 if TYPE_CHECKING:
-    from disputa.retrieval.ranking import Ranker, Weights
+    from disputa.retrieval.ranking import Ranker
 
 Result = TypeVar("Result")
 
@@ -73,20 +72,14 @@ class Index:
     def search(
         self,
         catalog: Catalog,
-        query: str,
-        vector: np.ndarray,
-        k: int,
-        weights: "Weights",
-        sources: Collection[str],
+        job: Callable[["Ranker"], list[Passage]],
         emit: Emit,
     ) -> list[Passage]:
-        catalog.check_dimensions(vector)
-
         def find() -> list[Passage]:
             self._publish(catalog, emit)
             if not catalog.count():
                 return []
-            return self._open(catalog).search(catalog, query, vector, k, weights, sources)
+            return job(self._open(catalog))
 
         return self._mending(catalog, emit, find)
 

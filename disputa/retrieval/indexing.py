@@ -9,17 +9,25 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from disputa.documents import ocr
-from disputa.documents.pages import Locked, Page, Unreadable
-from disputa.documents.readers import check_readable, read_document, suffix
+from disputa.documents.pages import Cause, Document, Locked, Stretch, Unreadable
+from disputa.documents.readers import check_readable, reading, suffix
 from disputa.options.settings import KnowledgeSettings
 from disputa.records.events import Emit, Notice, Progress
+from disputa.records.turns import shortened
 from disputa.retrieval.catalog import Catalog, FileRecord
 from disputa.retrieval.chunking import split_passages
+from disputa.retrieval.embedding_queue import BATCH, EmbeddingQueue
 from disputa.retrieval.embeddings import Embedder
 
 # Change this when reading or chunking does, and every file is read again into the same index.
-_RULES = "2 "
-_BATCH = 64
+_RULES = "3 "
+_CAUSES: dict[Cause, str] = {
+    "picture": "it is a scan or a picture",
+    "font": "its font does not say which letters it draws",
+    "damaged": "the file is damaged there; get another copy",
+}
+_MOST_WARNINGS = 20
+_LONGEST_NAME = 200
 # A second save within one tick of the file system's clock, 2 s at worst, leaves the times alone.
 _SETTLED_SECONDS = 2
 
@@ -48,17 +56,18 @@ class Indexer:
         password: str | None,
         emit: Emit,
     ) -> None:
-        self._catalog, self._embedder, self._settings = catalog, embedder, settings
+        self._catalog, self._settings = catalog, settings
+        self._embedding = EmbeddingQueue(catalog, embedder, emit)
         self._password, self._emit = password, emit
-        self._ocr = settings.ocr == "auto" and ocr.installed()
+        self._ocr = reads_scans(settings)
         self._report = IndexReport()
-        self._waiting: list[tuple[FileRecord, list[Page]]] = []
-        self._unembedded: dict[str, None] = {}
+        self._waiting: list[tuple[FileRecord, list[Stretch]]] = []
 
     def update(self, files: dict[str, str]) -> IndexReport:
         known = self._catalog.files()
         if any(map(is_outdated, known.values())):
             self._catalog.keep_fingerprints()
+            self._emit(Notice(text="This version reads documents better, so it renews the index."))
         stamps = {source: _stamp(path) for source, path in files.items()}
         doubtful = [
             source
@@ -66,7 +75,7 @@ class Indexer:
             if not (stamp and source in known and self._holds(known[source], stamp))
         ]
         twins = {record.content: record for record in known.values() if not record.problem}
-        unchanged, reading = [], False
+        unchanged, began = [], False
         try:
             for done, source in enumerate(doubtful):
                 path, old = Path(files[source]), known.get(source)
@@ -75,15 +84,15 @@ class Indexer:
                     if old.stamp != record.stamp:
                         unchanged.append(old._replace(stamp=record.stamp))
                     continue
-                reading = True
+                began = True
                 self._emit(Progress(task="Indexing", done=done, total=len(doubtful), unit="files"))
                 twin = twins.get(record.content)
                 if twin and self._holds(twin, twin.stamp):
                     record, passages = self._copy(twin, record._replace(locked=twin.locked))
                 else:
                     record, passages = self._read(record, path)
-                if twin and record.locked:
-                    # What a password once opened is kept, since it cannot be read again without.
+                if twin and (record.locked or record.problem):
+                    # What cannot be read again, as without its password, keeps its passages.
                     record, passages = self._copy(twin, record)
                     if old and old.content == record.content and not old.problem:
                         unchanged.append(record)
@@ -94,7 +103,8 @@ class Indexer:
                 self._add(record, passages, old)
             self._flush()
         finally:
-            if reading:
+            self._embedding.close()
+            if began:
                 count = len(doubtful)
                 self._emit(Progress(task="Indexing", done=count, total=count, unit="files"))
         self._catalog.restamp(unchanged)
@@ -109,75 +119,86 @@ class Indexer:
             return False
         return not self._password if record.locked else record.ocr in (None, self._ocr)
 
-    def _copy(self, twin: FileRecord, record: FileRecord) -> tuple[FileRecord, list[Page]]:
-        copy = record._replace(
-            problem=None, ocr=twin.ocr, pages_without_text=twin.pages_without_text
-        )
-        return copy, self._catalog.passages_of(twin.source)
+    def _copy(self, twin: FileRecord, record: FileRecord) -> tuple[FileRecord, list[Stretch]]:
+        own = {name: getattr(record, name) for name in ("source", "stamp", "digest", "locked")}
+        return twin._replace(**own), self._catalog.passages_of(twin.source)
 
-    def _read(self, record: FileRecord, path: Path) -> tuple[FileRecord, list[Page]]:
+    def _read(self, record: FileRecord, path: Path) -> tuple[FileRecord, list[Stretch]]:
         if record.problem:
             return record, []
+        size, overlap = self._settings.chunk_size, self._settings.chunk_overlap
+        passages: list[Stretch] = []
         try:
-            document = read_document(path, password=self._password, ocr=self._ocr)
+            for read in reading(path, self._password, self._ocr):
+                if isinstance(read, Document):
+                    record = record._replace(
+                        ocr=read.ocr,
+                        pages_without_text=json.dumps(read.pages_without_text),
+                        causes=json.dumps(read.unread),
+                        about=read.about.model_dump_json(),
+                    )
+                    continue
+                for stretch in read.stretches:
+                    texts = split_passages(stretch.text, size, overlap)
+                    passages += [stretch._replace(text=text) for text in texts]
+                    self._embedding.add(texts, record.source)
         except (Unreadable, OSError) as error:
             return _refused(record, error), []
-        size, overlap = self._settings.chunk_size, self._settings.chunk_overlap
-        passages = [
-            Page(text, page.number, page.label)
-            for page in document.pages
-            for text in split_passages(page.text, size, overlap)
-        ]
-        empty = json.dumps(document.pages_without_text)
-        return record._replace(ocr=document.ocr, pages_without_text=empty), passages
+        return record, passages
 
-    def _add(self, record: FileRecord, passages: list[Page], old: FileRecord | None) -> None:
+    def _add(self, record: FileRecord, passages: list[Stretch], old: FileRecord | None) -> None:
         was_indexed = old is not None and not old.problem
         if not record.problem:
             (self._report.changed if was_indexed else self._report.added).append(record.source)
         elif was_indexed:
             self._report.removed.append(record.source)
         self._waiting.append((record, passages))
-        for passage in passages:
-            if not self._catalog.has_text(passage.text):
-                self._unembedded[passage.text] = None
         # Short notes wait for each other, since a request for two passages wastes a round trip.
-        if max(len(self._unembedded), len(self._waiting)) >= _BATCH or record.ocr:
+        if sum(len(own) or 1 for _, own in self._waiting) >= BATCH or record.ocr:
             self._flush()
 
     def _flush(self) -> None:
-        texts = list(self._unembedded)
-        for start in range(0, len(texts), _BATCH):
-            batch = texts[start : start + _BATCH]
-            self._catalog.add_texts(batch, self._embedder.documents(batch, self._emit))
-            if len(texts) > 2 * _BATCH:
-                task = f"Embedding {self._waiting[-1][0].source}"
-                done = start + len(batch)
-                self._emit(Progress(task=task, done=done, total=len(texts), unit="passages"))
+        self._report.embedded += self._embedding.finish()
         self._catalog.put(self._waiting)
-        self._report.embedded += len(texts)
-        self._waiting, self._unembedded = [], {}
+        self._waiting = []
 
     def _summarize(self, records: dict[str, FileRecord]) -> IndexReport:
-        report = self._report
+        report, warnings = self._report, []
         for source, record in records.items():
             if record.problem:
                 report.skipped[source] = record.problem
-                self._emit(Notice(text=f"Skipped {source}: {record.problem}.", level="warning"))
-            elif record.pages_without_text != "[]":
-                pages = report.pages_without_text[source] = json.loads(record.pages_without_text)
-                text = f"{source} has no text on {_name_pages(pages)}.{self._ocr_advice()}"
-                self._emit(Notice(text=text, level="warning"))
+                warnings.append(f"Skipped {shortened(source, _LONGEST_NAME)}: {record.problem}.")
+            elif pages := json.loads(record.pages_without_text):
+                report.pages_without_text[source] = pages
+                causes = json.loads(record.causes)
+                unread = {page: causes.get(str(page), "picture") for page in pages}
+                warnings += unread_notices(source, unread, self._settings)
+        if len(warnings) > _MOST_WARNINGS:
+            rest = len(warnings) - _MOST_WARNINGS + 1
+            warnings[-rest:] = [f"And {rest:,} more. `disputa index --json` names them all."]
+        for text in warnings:
+            self._emit(Notice(text=text, level="warning"))
         report.files = len(records) - len(report.skipped)
         report.passages = self._catalog.count()
         return report
 
-    def _ocr_advice(self) -> str:
-        if self._ocr:
-            return ""
-        if self._settings.ocr == "off":
-            return ' To read scans, set ocr = "auto" under [knowledge].'
-        return " To read scans, install the ocr extra: disputa[ocr]."
+
+def reads_scans(settings: KnowledgeSettings) -> bool:
+    return settings.ocr == "auto" and ocr.installed()
+
+
+def unread_notices(source: str, unread: dict[int, Cause], settings: KnowledgeSettings) -> list[str]:
+    """One for each cause. A blank page has lost nothing."""
+    advice = "install the ocr extra: disputa[ocr]"
+    if settings.ocr == "off":
+        advice = 'set ocr = "auto" under [knowledge]'
+    ocr_helps = suffix(source) == ".pdf" and not reads_scans(settings)
+    return [
+        f"{source} has no text that can be read on {_name_pages(pages)}: {why}."
+        + f" To read such pages, {advice}." * (ocr_helps and cause != "damaged")
+        for cause, why in _CAUSES.items()
+        if (pages := sorted(page for page, own in unread.items() if own == cause))
+    ]
 
 
 def is_outdated(record: FileRecord) -> bool:

@@ -12,16 +12,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from disputa.documents.folders import example_path, list_files
-from disputa.documents.readers import READABLE, suffix
+from disputa.documents.pages import Document, Unreadable
+from disputa.documents.readers import KINDS, READABLE, read_document, suffix
 from disputa.errors import DisputaError, UsageError
 from disputa.options.loading import load_settings, override
 from disputa.options.settings import Settings
 from disputa.records.events import Emit, Event, Notice, ignore
-from disputa.records.turns import Passage
+from disputa.records.turns import About, Passage
 from disputa.retrieval.catalog import Catalog, Damaged
 from disputa.retrieval.embeddings import Embedder, LangChainEmbedder, choose_embedder
 from disputa.retrieval.index import Index, open_index
-from disputa.retrieval.indexing import Indexer, IndexReport
+from disputa.retrieval.indexing import Indexer, IndexReport, reads_scans, unread_notices
 
 if TYPE_CHECKING:
     from disputa.retrieval.ranking import Weights
@@ -79,9 +80,12 @@ class Library:
         files = list_files(self.path)
         return [Path(path) for source, path in files.items() if suffix(source) in READABLE]
 
-    def sources(self) -> list[str]:
-        """The names of the indexed files, as passages give them."""
-        return self.use_catalog(lambda catalog: list(catalog.files()), ignore)
+    def sources(self) -> dict[str, About]:
+        """The indexed files, by the names that passages give them."""
+        read = (
+            each for each in self.use_catalog(Catalog.files, ignore).values() if not each.problem
+        )
+        return {each.source: About.model_validate_json(each.about) for each in read}
 
     def update(self, on_event: Emit = ignore) -> IndexReport:
         """Index new and changed files, and forget deleted ones."""
@@ -98,8 +102,8 @@ class Library:
         """Make it ready for a run, which has no use for an empty library."""
         if not self.update(emit).passages:
             raise UsageError(
-                f"No text was found in {self.path}. Add PDF, Markdown, text, HTML or Word "
-                "files. A debate can also go without documents (--no-rag)."
+                f"No text was found in {self.path}. Add {KINDS} files. "
+                "A debate can also go without documents (--no-rag)."
             )
 
     def search(
@@ -111,10 +115,12 @@ class Library:
         on_event: Emit | None = None,
         weights: "Weights | None" = None,
         sources: Collection[str] = (),
+        evidence_only: bool = False,
     ) -> list[Passage]:
         """The `k` best passages, best first, from the documents in `sources` or else from all.
 
-        Without `on_event`, warnings go to `logging`.
+        `evidence_only` leaves out contents and reference lists. Without `on_event`, warnings
+        go to `logging`.
         """
         query = query.encode(errors="replace").decode()
         if not query.strip():
@@ -138,9 +144,26 @@ class Library:
             if not catalog.revision:
                 self._update(catalog, tell)
             wanted = {sources} if isinstance(sources, str) else set(sources)
-            return self._index.search(catalog, query, vector, k, weights or Weights(), wanted, tell)
+            asked = query, vector, k, weights or Weights(), wanted, evidence_only
+            catalog.check_dimensions(vector)
+            return self._index.search(catalog, lambda ranker: ranker.search(catalog, *asked), tell)
 
         return self.use_catalog(find, tell)
+
+    def read(self, emit: Emit) -> Document:
+        """A library of one file, as indexing reads it."""
+        knowledge = self.settings.knowledge
+        try:
+            document = read_document(self.path, password=self._password, ocr=reads_scans(knowledge))
+        except Unreadable as error:
+            raise DisputaError(f"Cannot read {self.path.name}: {error}.") from None
+        except OSError as error:
+            raise DisputaError(
+                f"Cannot read {self.path}: {error.strerror}. Check the path."
+            ) from None
+        for text in unread_notices(self.path.name, document.unread, knowledge):
+            emit(Notice(text=text, level="warning"))
+        return document
 
     def forget(self) -> None:
         """Delete the index, which holds a copy of the documents' text."""

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from disputa.records.turns import Passage
+from disputa.records.turns import NO_EVIDENCE, Passage
 from disputa.retrieval.catalog import Catalog
 from disputa.retrieval.keywords import Keywords, write_keywords
 from disputa.retrieval.vectors import Vectors
 
 _CANDIDATES = 200
+# Contents and references have the words of every query.
+_LISTED = 0.5
 
 
 @dataclass(frozen=True)
@@ -52,17 +54,21 @@ class Ranker:
         k: int,
         weights: Weights,
         sources: Collection[str],
+        evidence_only: bool,
     ) -> list[Passage]:
         own, page = self._keywords.scores(query)
         by_words = weights.words * _scaled(own) + weights.page_words * _scaled(page)
         rows = self._within(sources, by_words) if sources else self._anywhere(vector, k, by_words)
+        if evidence_only:
+            rows = [row for row in rows if self._places[row].part not in NO_EVIDENCE]
         if not rows:
             return []
 
         # Chroma only nominates. Its search is approximate, and scores must not depend on that.
         vectors = catalog.vectors([self._places[row].text_id for row in rows])
         closeness = (vectors * vector).sum(axis=1)
-        scores = (weights.meaning * _scaled(closeness) + by_words[rows]).astype(float).round(6)
+        worth = [_LISTED if self._places[row].part in NO_EVIDENCE else 1 for row in rows]
+        scores = ((weights.meaning * _scaled(closeness) + by_words[rows]) * worth).round(6)
         return [
             catalog.passage(self._places[rows[at]], float(scores[at]))
             for at in np.argsort(-scores, kind="stable")[:k]

@@ -10,7 +10,7 @@ from langchain_core.runnables import Runnable
 
 from disputa.errors import DisputaError, redact
 from disputa.records.events import Emit
-from disputa.records.turns import Passage
+from disputa.records.turns import About, Passage
 from disputa.retrieval.catalog import text_id
 from disputa.retrieval.chunking import split_passages
 from disputa.retrieval.library import Library
@@ -26,9 +26,9 @@ class RetrieverLibrary(Library):
     def prepare(self, emit: Emit) -> None:
         """Its owner keeps it up to date."""
 
-    def sources(self) -> list[str]:
+    def sources(self) -> dict[str, About]:
         """Only a search shows what it has."""
-        return []
+        return {}
 
     def search(
         self, query: str, k: int = 5, *, sources: Collection[str] = (), **_: Any

@@ -55,7 +55,9 @@ class Need:
 
 def find_evidence(library: Library, need: Need, count: int) -> list[Evidence]:
     """The best sentence from each of `count` passages. Each passage's score is its sentence's."""
-    found = library.search(need.query, k=count * _CANDIDATES_A_PASSAGE, refresh=False)
+    found = library.search(
+        need.query, count * _CANDIDATES_A_PASSAGE, refresh=False, evidence_only=True
+    )
     candidates = [(passage, sentence) for passage in found for sentence in _quotable(passage)]
     candidates = [each for each in candidates if not _is_a_title(each[1])] or candidates
     if not candidates:
@@ -101,6 +103,7 @@ def _penalty(passage: Passage, sentence: str, used: Collection[str]) -> float:
     return (
         _USED_PENALTY * any(quote in sentence for quote in used)
         + _FRAGMENT_PENALTY * fragment
+        + _FRAGMENT_PENALTY / 2 * (passage.part != "body")
         + _FRAGMENT_PENALTY / 2 * bool(_NEEDS_CONTEXT.match(sentence))
         - _FIGURE_BONUS * bool(_FIGURE.search(sentence))
     )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from disputa.documents.pages import Page
+from disputa.documents.pages import Stretch
 from disputa.errors import DisputaError, UsageError
 from disputa.options.settings import Settings
 from disputa.records.events import Emit, Progress
@@ -61,6 +61,7 @@ def publish(library: Library, name: str, emit: Emit) -> None:
 
     def send(catalog: Catalog) -> None:
         places, versions = catalog.places(), f"disputa-passages.{name}."
+        files = catalog.files()
         with _server(library.settings) as client:
             new = client.create_collection(versions + uuid.uuid4().hex, embedding_function=None)
             for at in range(0, len(places), _BATCH):
@@ -70,8 +71,15 @@ def publish(library: Library, name: str, emit: Emit) -> None:
                     embeddings=catalog.vectors([place.text_id for place in batch]),
                     documents=list(catalog.texts(batch)),
                     metadatas=[
-                        {"source": source, "page": page or 0, "label": label or ""}
-                        for source, page, label, _ in batch
+                        {
+                            "source": source,
+                            "page": page or 0,
+                            "label": label or "",
+                            "section": section or "",
+                            "part": part,
+                            "about": files[source].about,
+                        }
+                        for source, page, label, _, section, part in batch
                     ],
                 )
                 emit(Progress(task="Publishing", done=at + len(batch), total=len(places)))
@@ -114,13 +122,13 @@ class SharedLibrary(Library):
             is_new = catalog.note("copied") != about["collection"]
             files = _download(client, about["collection"], catalog) if is_new else {}
         if files:
-            catalog.put((FileRecord(source), passages) for source, passages in files.items())
-            catalog.remove([source for source in catalog.files() if source not in files])
+            catalog.put(files.items())
+            catalog.remove(catalog.files().keys() - {record.source for record in files})
             catalog.set_note("copied", about["collection"])
         return IndexReport(files=len(catalog.files()), passages=catalog.count())
 
 
-def _download(client: "ClientAPI", name: str, catalog: Catalog) -> dict[str, list[Page]]:
+def _download(client: "ClientAPI", name: str, catalog: Catalog) -> dict[FileRecord, list[Stretch]]:
     """Each file's passages in order, after storing their vectors."""
     collection = client.get_collection(name, embedding_function=None)
     rows: list[tuple[int, str, Any]] = []
@@ -130,8 +138,12 @@ def _download(client: "ClientAPI", name: str, catalog: Catalog) -> dict[str, lis
         )
         catalog.add_texts(got["documents"], np.asarray(got["embeddings"]))
         rows += zip(map(int, got["ids"]), got["documents"], got["metadatas"], strict=True)
-    files: dict[str, list[Page]] = {}
-    for _, text, about in sorted(rows):
-        passage = Page(text, about["page"] or None, about["label"] or None)
-        files.setdefault(about["source"], []).append(passage)
+    files: dict[FileRecord, list[Stretch]] = {}
+    for _, text, given in sorted(rows):
+        # The first release published no titles, sections or parts.
+        place = (given.get(key) or None for key in ("page", "label", "section"))
+        record = FileRecord(given["source"], about=given.get("about", "{}"))
+        files.setdefault(record, []).append(
+            Stretch._make((text, *place, given.get("part", "body")))
+        )
     return files

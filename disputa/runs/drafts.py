@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from disputa.documents.pages import Unreadable, check_size
-from disputa.documents.readers import check_readable, read_document, suffix
+from disputa.documents.readers import EXTRACTED, check_readable, read_document, suffix
 from disputa.errors import UsageError
 from disputa.options.check import LONGEST_TEXT
 from disputa.records.events import Emit, Notice
@@ -14,12 +14,11 @@ from disputa.text.files import decode
 
 # No character takes more than four bytes, and the rest of a file is pictures and markup.
 _LARGEST_TEXT, _LARGEST_FILE = 4 * LONGEST_TEXT, 20_000_000
-_EXTRACTED = (".pdf", ".docx", ".html", ".htm", ".xhtml")
 
 
 def read_draft(path: Path, emit: Emit) -> str:
     """Text and Markdown stay as they were written, so that they can be given back with marks."""
-    extracted = suffix(path.name) in _EXTRACTED
+    extracted = suffix(path.name) in EXTRACTED
     try:
         check_size(path.stat().st_size, _LARGEST_FILE if extracted else _LARGEST_TEXT)
         check_readable(path)
@@ -30,7 +29,7 @@ def read_draft(path: Path, emit: Emit) -> str:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except Unreadable as error:
         raise UsageError(f"Cannot check {path}: {error}.") from None
-    if unread := ", ".join(map(str, document.pages_without_text)):
+    if unread := ", ".join(str(n) for n, why in document.unread.items() if why != "blank"):
         text = f"These pages of {path.name} have no text, and are not checked: {unread}."
         emit(Notice(text=text, level="warning"))
     return "\n\n".join(page.text for page in document.pages)

@@ -108,11 +108,7 @@ def _cited_evidence(turn: Turn) -> list[Evidence]:
             label=citation.marker,
             sentence=citation.quote or citation.passage,
             passage=Passage(
-                id=citation.passage_id or "",
-                source=citation.source,
-                page=citation.page,
-                page_label=citation.page_label,
-                text=citation.passage,
+                id=citation.passage_id or "", text=citation.passage, **citation.whereabouts
             ),
         )
         for citation in turn.citations

@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
+from disputa.documents.readers import KINDS
 from disputa.errors import UsageError
 from disputa.objects import Objects, has_objects
 from disputa.options.check import CheckInput
@@ -112,8 +113,7 @@ def _require_sources(settings: Settings, library: str, file: Path | None) -> Non
     sources = Library(path, settings=settings).documents()
     if not sources:
         raise UsageError(
-            f"There are no documents in {path} to check the text against. "
-            "Add PDF, Markdown, text, HTML or Word files."
+            f"There are no documents in {path} to check the text against. Add {KINDS} files."
         )
     if file and file.resolve() in map(Path.resolve, sources):
         raise UsageError(

@@ -51,7 +51,8 @@ _EXPORTED_MARK = (
 _EXPORTED_CLAIM = re.compile(rf"- “(?P<text>.+?)”{_EXPORTED_MARK}")
 _EXPORTED_CITATION = re.compile(
     r"- \\\[(?P<marker>\d+)\] (?P<source>.+?)"
-    rf"(?:, p\. (?P<page>\d+)(?: \(printed (?P<label>.+?)\))?)?{_EXPORTED_MARK}"
+    r"(?:, p\. (?P<page>\d+)(?: \(printed (?P<label>.+?)\))?|, § (?P<section>.+?))?"
+    rf"(?: · (?P<file>[^·]+?))?{_EXPORTED_MARK}"
 )
 _SUPPORTS: dict[str, Support] = {
     "supported": "supported",
@@ -195,12 +196,14 @@ def _from_export(text: str) -> list[Turn]:
 
 def _exported_citation(line: re.Match[str], speech: str) -> Citation:
     detail, reason = (_unescaped(line[part] or "") or None for part in ("detail", "reason"))
-    failed = line["mark"] == "unsupported"
+    failed, first = line["mark"] == "unsupported", _unescaped(line["source"])
     claims = (s for s in split_sentences(speech) if f"[{line['marker']}]" in s)
     return Citation(
         claim=next(claims, ""),
         marker=int(line["marker"]),
-        source=None if line["source"] == "no such passage" else _unescaped(line["source"]),
+        source=None if first == "no such passage" else _unescaped(line["file"] or "") or first,
+        title=first if line["file"] else None,
+        section=_unescaped(line["section"] or "") or None,
         page=int(line["page"]) if line["page"] else None,
         page_label=line["label"],
         status="unsupported" if failed else "verified" if detail else "cited",

@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from disputa.context import Services
 from disputa.documents.folders import list_files
-from disputa.documents.readers import suffix
+from disputa.documents.readers import PACKED, suffix
 from disputa.options.debate import EXAMPLE_LIBRARY
 from disputa.options.models import is_object_name
 from disputa.retrieval.sharing import SharedLibrary
@@ -44,7 +44,7 @@ def source(request: Request) -> Response:
         # The page's own policy would keep the browser's PDF viewer from starting.
         headers = {"Content-Security-Policy": "frame-ancestors 'none'"}
         return FileResponse(path, headers=headers, media_type="application/pdf")
-    if suffix(path.name) == ".docx":
+    if suffix(path.name) in PACKED:
         return FileResponse(path, media_type="application/octet-stream", filename=path.name)
     return PlainTextResponse(read_text(path))
 

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from disputa.documents.readers import READABLE, suffix
+from disputa.documents.readers import KINDS, READABLE, suffix
 from disputa.errors import DisputaError, UsageError
 from disputa.retrieval.library import Library
 from disputa.text.files import base_name
@@ -54,7 +54,7 @@ async def put(request: Request) -> Response:
     site, given = site_of(request), request.path_params["name"]
     folder = upload_folder(site, request.path_params["upload"])
     if suffix(given) not in READABLE:
-        raise UsageError(f"{given} is not a PDF, Word, Markdown, HTML or text file.")
+        raise UsageError(f"{given} is not a {KINDS} file.")
     path = folder / f"{base_name(given[: -len(suffix(given))])}{suffix(given)}"
     others = [other.stat().st_size for other in folder.iterdir() if other != path]
     megabytes = site.settings.web.upload_megabytes

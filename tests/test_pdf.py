@@ -1,0 +1,252 @@
+"""A PDF is read as a person sees it."""
+
+import io
+
+import pytest
+from PIL import Image
+
+from disputa.documents import ocr, pages
+from disputa.documents.pages import Locked, Unreadable
+from disputa.documents.pdf.clippings import page_picture, quote_boxes
+from disputa.documents.readers import read_document
+from disputa.errors import UsageError
+from tests.pdfs import (
+    HEIGHT,
+    PROSE,
+    WIDTH,
+    bars,
+    draw_pdf,
+    lines,
+    patch,
+    put,
+    rule,
+    scan,
+    show,
+    table,
+    write_pdf,
+)
+from tests.support import require
+
+SEEN = "The ferry runs daily."
+FARES = [("Route", "Fare", "Riders"), ("North", "4.50", "1,200"), ("South", "3.20", "950")]
+FARE_ROWS = ["Route: North; Fare: 4.50; Riders: 1,200", "Route: South; Fare: 3.20; Riders: 950"]
+LEFT = [
+    "The night ferry lost money in",
+    "each of the last three years, and",
+    "the board has asked whether it",
+    "should go on running in winter.",
+]
+RIGHT = [
+    "The morning ferry is full on",
+    "most days, and people are often",
+    "left standing on the pier until",
+    "the second boat has come in.",
+]
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda *pages, **entries: read_document(draw_pdf(tmp_path / "a.pdf", *pages, **entries))
+
+
+def texts(document):
+    return [page.text for page in document.pages]
+
+
+def raised(before, mark, after, rise=4):
+    return show(f"({before}) Tj /Plain 7 Tf {rise} Ts ({mark}) Tj /Plain 11 Tf 0 Ts ({after}) Tj")
+
+
+DRAWINGS = {
+    "a footnote mark": (raised("It carried 450", "2", " people."), "It carried 450² people."),
+    "a power": (raised("It burnt 10", "-6", " litres."), "It burnt 10⁻⁶ litres."),
+    "an ordinal": (raised("On the 4", "th", " day."), "On the 4th day."),
+    "an index": (raised("Less CO", "2", " came out.", rise=-2), "Less CO2 came out."),
+    "bold by a second print": (put("Bought 12.") + put("Bought 12.", x=60.4), "Bought 12."),
+    "a shadow": (put("Bought 12.", 61, 201, setting="0.6 g") + put("Bought 12."), "Bought 12."),
+    "a figure that does repeat": (put("Bought 1212 or 12 12."), "Bought 1212 or 12 12."),
+    "gaps and no spaces": (show("[(The)-280(new)-280(boat)-280(sank.)] TJ"), "The new boat sank."),
+    "kerning": (show("[(T)80(a)20(x)-15(es rose.)] TJ"), "Taxes rose."),
+    "words drawn backwards": (put("rose.", x=92) + put("Fares"), "Fares rose."),
+    "loose accents": (show("[(Die F)-110(¨)445(ahre)] TJ"), "Die Fähre"),
+    "white on white": (put(SEEN) + put("It is closed.", y=230, setting="1 g"), SEEN),
+    "black on black": (put(SEEN) + patch(50, 215, 200, 25, 0) + put("It is shut.", y=230), SEEN),
+    "white on black": (patch(50, 180, 200, 30, 0) + put(SEEN, setting="1 g"), SEEN),
+    "under a patch": (put(SEEN) + put("It is closed.", y=230) + patch(50, 215, 200, 25, 1), SEEN),
+    "beyond the edge": (put(SEEN) + put("It is closed.", x=WIDTH + 50), SEEN),
+    "in invisible ink": (put(SEEN) + put("It is closed.", y=230, setting="3 Tr"), SEEN),
+    "a scan's text layer": (bars(0, 0, WIDTH, HEIGHT) + put(SEEN, y=83, setting="3 Tr"), SEEN),
+    "struck out": (put("46 euros") + rule(60, 196.5, 66, 196.5), "6 euros"),
+    "underlined": (put("46 euros") + rule(60, 202, 100, 202), "46 euros"),
+    "right to left": (put("gfe 450 dcba", font="Hebrew"), "אבגד 450 הוז"),
+    "line numbers": (lines("12345", x=30) + lines(PROSE), " ".join(PROSE)),
+    "a word broken at a line's end": (
+        lines(["The old boats ran on a time-", "table that nobody kept."])
+        + put("timetable", y=400),
+        "The old boats ran on a timetable that nobody kept.\n\ntimetable",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", DRAWINGS)
+def test_a_page_reads_as_it_looks(read, name):
+    drawn, seen = DRAWINGS[name]
+    document = read(drawn)
+    assert (texts(document), document.unread) == ([seen], {})
+
+
+@pytest.mark.parametrize("row_by_row", [True, False])
+def test_columns_are_read_one_after_the_other(read, row_by_row):
+    rows = enumerate(zip(LEFT, RIGHT, strict=True))
+    across = "".join(put(a, 60, 200 + 14 * n) + put(b, 320, 200 + 14 * n) for n, (a, b) in rows)
+    (text,) = texts(read(across if row_by_row else lines(LEFT) + lines(RIGHT, x=320)))
+    assert text == f"{' '.join(LEFT)}\n\n{' '.join(RIGHT)}"
+
+
+def test_numbered_notes_in_two_columns_are_no_table(read):
+    def notes(first, x, words):
+        return "".join(
+            put(str(first + at), x, 200 + 60 * at) + lines(words, x + 24, 200 + 60 * at)
+            for at in range(3)
+        )
+
+    (text,) = texts(read(notes(1, 40, LEFT) + notes(4, 320, RIGHT)))
+    wanted = [f"{n} {' '.join(LEFT if n < 4 else RIGHT)}" for n in range(1, 7)]
+    assert text.replace(" | ", " ").split("\n\n") == wanted
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+def test_a_row_keeps_its_headings(read, ruled):
+    assert texts(read(table(FARES, ruled=ruled))) == ["\n\n".join(FARE_ROWS)]
+
+
+def test_a_table_keeps_its_headings_on_the_next_page(read):
+    more = table([("East", "2.10", "400"), ("West", "1.90", "310")], ruled=True)
+    assert texts(read(table(FARES, ruled=True), more))[1].startswith("Route: East; Fare: 2.10;")
+
+
+def test_a_lists_numbers_are_not_line_numbers(read):
+    steps = [f"{n}. Check the {part} before the boat leaves." for n, part in enumerate("abcde", 1)]
+    assert texts(read(lines(steps))) == ["\n\n".join(steps)]
+
+
+def test_pages_keep_their_number_and_label(tmp_path):
+    found = read_document(write_pdf(tmp_path / "a.PDF", ["One.", "Two."], roman=True)).pages
+    assert [(p.number, p.label, p.text) for p in found] == [(1, "i", "One."), (2, "ii", "Two.")]
+
+
+def test_running_heads_go_and_give_the_printed_page_number(read):
+    bodies = ["Buses are late.", "Trams are full.", "Bikes are cheap.", "Cars are loud."]
+    document = read(
+        *(
+            put("Transport Review 2024", y=40) + put(body) + put(f"Page {n}", y=770)
+            for n, body in enumerate(bodies, 41)
+        )
+    )
+    assert texts(document) == bodies
+    assert [page.label for page in document.pages] == ["41", "42", "43", "44"]
+
+
+def test_what_repeats_or_counts_up_in_the_body_stays(read):
+    shown = [(f"Results for {year}", "The pier is not safe.") for year in range(2019, 2023)]
+    document = read(*(put(heading, y=60, size=14) + put(line, y=400) for heading, line in shown))
+    assert texts(document) == ["\n\n".join(page) for page in shown]
+    assert [page.label for page in document.pages] == ["1", "2", "3", "4"]
+
+
+def test_a_turned_page_is_read_upright(read):
+    turned = f"0 1 -1 0 {HEIGHT - 100} 0 cm {lines(PROSE)}"
+    assert texts(read(turned, page="/Rotate 90")) == [" ".join(PROSE)]
+
+
+def test_a_forms_values_stand_by_their_labels(read):
+    fields = (
+        "<< /Subtype /Widget /FT /Tx /T (a) /V (81350) /Rect [170 596 260 612] >> "
+        "<< /Subtype /Widget /FT /Tx /T (b) /V (hidden) /F 2 /Rect [170 496 260 512] >>"
+    )
+    document = read(put("Passengers carried:"), page=f"/Annots [{fields}]")
+    assert texts(document) == ["Passengers carried: 81350"]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "cause"),
+    [
+        ("", "blank"),
+        (bars(0, 0, WIDTH, HEIGHT), "picture"),
+        (bars(0, 0, WIDTH, HEIGHT) + put("Received 3 May", y=30), "picture"),
+        (bars(20, 20, 40, 40) + put(SEEN), None),
+        (put("".join(f"\\{n:03o}" for n in [*range(1, 27)] * 2), font="Blocks"), "font"),
+    ],
+    ids=["blank", "scan", "stamped scan", "logo", "no letters"],
+)
+def test_a_page_that_cannot_be_read_has_its_cause(read, drawn, cause):
+    document = read(drawn)
+    assert document.unread.get(1) == cause
+    assert texts(document)[0] in ("", SEEN, "Received 3 May")
+
+
+def test_a_page_that_cannot_be_unpacked_is_damaged_and_not_blank(read):
+    assert read("x" * 200, stream="/Filter /FlateDecode").unread == {1: "damaged"}
+
+
+def test_scanned_pages_are_read_with_ocr(tmp_path):
+    require(ocr.installed(), "the ocr extra")
+    path = write_pdf(tmp_path / "a.pdf", [scan("The ferry carried 412 passengers."), ""])
+    assert read_document(path).pages_without_text == [1, 2]
+    document = read_document(path, ocr=True)
+    assert "412 passengers" in document.pages[0].text
+    assert document.pages_without_text == [2]
+
+
+def test_a_protected_pdf_needs_the_right_password(tmp_path):
+    path = write_pdf(tmp_path / "a.pdf", ["Private figures."], password="sesame")
+    with pytest.raises(Locked, match="needs a password"):
+        read_document(path)
+    with pytest.raises(Locked, match="does not open"):
+        read_document(path, password="barley")
+    assert read_document(path, password="sesame").pages[0].text == "Private figures."
+
+
+def test_too_many_pages_are_refused(read, monkeypatch):
+    monkeypatch.setattr(pages, "MAX_PAGES", 1)
+    with pytest.raises(Unreadable, match="2 pages"):
+        read(put("One."), put("Two."))
+
+
+def test_the_title_is_the_one_shown_and_not_the_files_junk(read):
+    cover = put("Island Ferries Reviewed", y=100, size=22) + put("By Ada Lund and Omar Sy", y=130)
+    cover += put("March 2021", y=160) + lines(PROSE, y=300)
+    about = read(cover, info="/Title (Microsoft Word - draft3) /Author (jsmith)").about
+    assert about.model_dump() == {
+        "title": "Island Ferries Reviewed",
+        "authors": ["Ada Lund", "Omar Sy"],
+        "year": 2021,
+    }
+    plain = read(lines(PROSE), info="/Title (Microsoft Word - draft3) /CreationDate (D:20240101)")
+    assert (plain.about.title, plain.about.year) == (None, None)
+
+
+def test_text_knows_its_section_and_part(read):
+    headed = [put(name, y=170, font="Bold") + lines(PROSE) for name in ("Preface", "2 Findings")]
+    contents = [f"Chapter {name} {'.' * 30} {n}" for n, name in enumerate("ABCDE", 1)]
+    document = read(*headed, lines(PROSE[:4]), lines(contents))
+    placed = [(each.section, each.part) for page in document.pages for each in page.stretches]
+    assert placed[:3] == [("Preface", "preface"), ("2 Findings", "body"), ("2 Findings", "body")]
+    assert placed[3][1] == "contents"
+
+
+def test_a_quote_becomes_boxes_and_the_page_a_picture(tmp_path):
+    path = draw_pdf(tmp_path / "a.pdf", lines(PROSE))
+    first, second = boxes = quote_boxes(path, 1, "that the old diesel boats")
+    assert first.top < 200 / HEIGHT < first.bottom
+    assert second.top < 214 / HEIGHT < second.bottom
+    assert (second.left * WIDTH, second.right * WIDTH) == pytest.approx((60, 119), abs=2)
+    assert quote_boxes(path, 1, "the new diesel boats") == []
+
+    picture = Image.open(io.BytesIO(page_picture(path, 1, boxes, pixels=HEIGHT)))
+    assert picture.size == (WIDTH, HEIGHT)
+    marked = picture.crop((60, 207, 119, 215)).getextrema()[2]
+    unmarked = picture.crop((130, 207, 190, 215)).getextrema()[2]
+    assert marked[1] < 200 < unmarked[1]
+    with pytest.raises(UsageError, match="no page 2"):
+        page_picture(path, 2)
