@@ -103,16 +103,33 @@ def test_columns_are_read_one_after_the_other(read, row_by_row):
     assert text == f"{' '.join(LEFT)}\n\n{' '.join(RIGHT)}"
 
 
-def test_numbered_notes_in_two_columns_are_no_table(read):
+@pytest.mark.parametrize("indent", [18, 24])
+def test_numbered_notes_in_two_columns_are_no_table(read, indent):
     def notes(first, x, words):
         return "".join(
-            put(str(first + at), x, 200 + 60 * at) + lines(words, x + 24, 200 + 60 * at)
+            put(str(first + at), x, 200 + 60 * at) + lines(words, x + indent, 200 + 60 * at)
             for at in range(3)
         )
 
     (text,) = texts(read(notes(1, 40, LEFT) + notes(4, 320, RIGHT)))
     wanted = [f"{n} {' '.join(LEFT if n < 4 else RIGHT)}" for n in range(1, 7)]
     assert text.replace(" | ", " ").split("\n\n") == wanted
+
+
+def test_a_heading_over_several_columns_goes_with_each(read):
+    xs = [40 + 50 * at for at in range(7)]
+    rows = [("Route", *["Adult", "Child", "Dog"] * 2), ("North", *"123456"), ("South", *"654321")]
+    above = put("Out", xs[2] + 4, 191, size=6) + put("Back", xs[5] + 4, 191, size=6)
+    (text,) = texts(read(above + table(rows, xs, ruled=True)))
+    assert text.startswith("Route: North; Out Adult: 1; Out Child: 2; Out Dog: 3; Back Adult: 4;")
+
+
+@pytest.mark.parametrize(
+    ("shown", "title"),
+    [("Systematic Review", None), ("Research Open Access Ferries at night", "Ferries at night")],
+)
+def test_a_journals_label_is_no_title(read, shown, title):
+    assert read(put(shown, y=100, size=20) + lines(PROSE)).about.title == title
 
 
 @pytest.mark.parametrize("ruled", [True, False])

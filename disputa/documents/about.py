@@ -15,8 +15,9 @@ _JUNK = re.compile(
     r"|^[a-z]:\\|^\S*[_/\\]\S*$|^\S*\d\S*$|^[\W\d]*$|\btemplate\b|^doi\b"
     r"|^\W*(?:(?:untitled|unknown|no|new|blank|word|powerpoint|scanned|final|draft|document"
     r"|dokument|presentation|präsentation|slide|folie|title|layout|page|index|home|book|cover"
-    r"|print|copy|of|v)[\W\d]*)+$"
+    r"|print|copy|of|v|original|research|systematic|review|article|open|access)[\W\d]*)+$"
 )
+_JOURNAL_LABEL = re.compile(r"(?i)^(?:\w+ ){1,2}open access (?=\w)")
 _FIRST_SECTION = re.compile(
     r"(?i)(?:chapter|part|section) \w+\b.*|\d{1,2}[.)]?[\d.]* .*"
     r"|introduction|abstract|(?:executive )?summary|overview|background"
@@ -76,7 +77,7 @@ def describe(paragraphs: Sequence[Paragraph], declared: Declared, name: str) -> 
         if declared.curated or (" " in name and set(words(name)) <= vocabulary)
     ]
     return About(
-        title=shortened(title, _LONGEST_TITLE) or None,
+        title=shortened(_JOURNAL_LABEL.sub("", title), _LONGEST_TITLE) or None,
         authors=(authors or _byline(front, at))[:_MOST_AUTHORS],
         year=_year(front, declared, name),
     )

@@ -40,7 +40,7 @@ def count_heading_rows(grid: Grid, marked: int = 0) -> int:
 
 def row_texts(headings: Grid, rows: Grid) -> list[str]:
     """Such as "City: Oslo; Rate: 3.5", or without headings "Oslo | 3.5"."""
-    captions = [row[-1] for row in headings if _is_caption(row)]
+    captions = [row[len(row) // 2] for row in headings if _is_caption(row)]
     columns = zip_longest(*_spread([row for row in headings if not _is_caption(row)]), fillvalue="")
     names = [" ".join(dict.fromkeys(filter(None, column))).rstrip(":") for column in columns]
     if len(set(names)) <= max((len(set(row) - {""}) for row in rows), default=0) / 2:
@@ -61,7 +61,7 @@ def _has_data(row: list[str]) -> bool:
 
 
 def _is_caption(row: list[str]) -> bool:
-    return _is_one_cell(row) or (len(row) > _WIDE and _is_one_cell(row[1:]))
+    return _is_one_cell(row) or (len(row) > _WIDE and _is_one_cell(row[1:-1]))
 
 
 def _spread(headings: Grid) -> Grid:

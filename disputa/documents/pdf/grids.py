@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import chain, filterfalse, pairwise
 from statistics import median_low
 from typing import NamedTuple
 
@@ -151,6 +151,10 @@ def _unstacked(row: list[Cell]) -> list[list[Cell]]:
     """Many tables rule their columns, but not each row. Figures one above another show that."""
     stacks = [lines for cell in row if len(cell) > 1 and len(lines := rows_of(cell)) > 1]
     figures = [lines for lines in stacks if all(is_figure(line_of(each).text) for each in lines)]
+    lowest = [line_of(rows_of(cell)[-1]).text for cell in row if cell]
+    if stacks and not figures and _repeat_in_groups(lowest):
+        parted = [(lines[:-1], lines[-1:]) for lines in map(rows_of, row)]
+        return [[list(chain(*part)) for part in parts] for parts in zip(*parted, strict=True)]
     if not figures or len(rows_of(row[0])) < (most := max(map(len, figures))):
         return [row]
     tops = [each[0].top for each in next(lines for lines in figures if len(lines) == most)]
@@ -158,6 +162,12 @@ def _unstacked(row: list[Cell]) -> list[list[Cell]]:
         [[span for span in cell if bisect_right(tops, span.base, 1) == n + 1] for cell in row]
         for n in range(most)
     ]
+
+
+def _repeat_in_groups(texts: list[str]) -> bool:
+    """As the headings of columns do, under those of their groups."""
+    pairs = [pair for pair in pairwise(texts) if pair[0] != pair[1]]
+    return len(set(pairs)) < len(pairs) - 1 and not any(map(is_figure, texts))
 
 
 def aligned_table(rows: list[Row]) -> Table:

@@ -119,8 +119,13 @@ def _joined(row: Row) -> Row:
     groups = [[row[0]]]
     for span in row[1:]:
         last = groups[-1][-1]
-        is_item = len(groups[-1]) == len(last.pieces) == 1 and MARKER.fullmatch(last.pieces[0].text)
-        reach = 4 if is_item and span.pieces[0].text[-1:].isalpha() else WIDE_GAP
+        alone = last.pieces[0].text if len(groups[-1]) == len(last.pieces) == 1 else ""
+        reach = WIDE_GAP
+        if MARKER.fullmatch(alone) and span.pieces[0].text[-1:].isalpha():
+            reach = 4
+        elif alone.isdecimal() and len(alone) < 4 and span.right - span.left > 10 * span.size:
+            # A note's bare number, which stands closer to its text than a table's cell does.
+            reach = 1.5
         if span.left - last.right < reach * min(span.size, last.size) and _is_level(last, span):
             groups[-1].append(span)
         else:
