@@ -137,6 +137,12 @@ def test_a_row_keeps_its_headings(read, ruled):
     assert texts(read(table(FARES, ruled=ruled))) == ["\n\n".join(FARE_ROWS)]
 
 
+def test_a_word_that_is_too_wide_for_its_cell_is_whole(read):
+    cell = put("Hazardo", 344, 214, size=6) + put("us now", 344, 221, size=6)
+    rows = [("Route", "Fare", "State"), ("North", "4.50", ""), ("South", "3.20", "Hazardous")]
+    assert "State: Hazardous now" in texts(read(table(rows, ruled=True) + cell))[0]
+
+
 def test_a_table_keeps_its_headings_on_the_next_page(read):
     more = table([("East", "2.10", "400"), ("West", "1.90", "310")], ruled=True)
     assert texts(read(table(FARES, ruled=True), more))[1].startswith("Route: East; Fare: 2.10;")

@@ -18,6 +18,7 @@ _INVISIBLE = re.compile(
 )
 _LIST_ITEM = re.compile(rf"{BULLET}|[-*] |\d{{1,2}}[.)] ")
 _RULE = re.compile(r"[-=_*~#+| ]{3,}")
+_OVERFLOW = re.compile(r"^([^\W\d_]{5,})\n(?=([a-zà-ÿ]+)\b)", re.MULTILINE)
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]+) ?[-‐]\n([^\W\d_]+)")
 _RAISED = str.maketrans(
     "0123456789+-−–=()abcdefghijklmnoprstuvwxyz", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
@@ -94,6 +95,14 @@ class Hyphens:
         if any(line.endswith(("-", "‐")) for line in lines):
             lines = _BROKEN_WORD.sub(self._mend, "\n".join(lines)).split("\n")
         return join_lines(lines)
+
+    def in_cell(self, lines: list[str]) -> str:
+        """A cell that is too narrow for a word breaks it with no hyphen."""
+
+        def mend(match: re.Match[str]) -> str:
+            return match[1] if self._words[(match[1] + match[2]).lower()] else match[0]
+
+        return self.joined(_OVERFLOW.sub(mend, "\n".join(lines)).split("\n"))
 
     def _mend(self, match: re.Match[str]) -> str:
         words, head, tail = self._words, match[1].lower(), match[2].lower()

@@ -21,7 +21,10 @@ def is_figure(cell: str) -> bool:
 def count_heading_rows(grid: Grid, marked: int = 0) -> int:
     """`marked` rows are set apart as headings, by their tags or their type."""
     if 0 < marked < len(grid):
-        return marked
+        # Those under a heading that spans their columns may be set plainly.
+        last, below = ([cell for cell in row if cell] for row in grid[marked - 1 : marked + 1])
+        is_grouped = len(set(last)) < len(last) and len(set(below)) > len(set(last))
+        return marked + (is_grouped and marked + 1 < len(grid) and not _has_data(below))
     for count, row in enumerate(grid[: min(_MOST_HEADING_ROWS, len(grid) - 1)], 1):
         if _has_data(row) or any(
             len(cell) > _LONGEST_HEADING or cell.endswith(":") for cell in row

@@ -65,7 +65,7 @@ class Composer:
         return found
 
     def _rows(self, table: Table, carried: _Headings | None) -> list[str]:
-        grid = [[self._hyphens.joined(cell_lines(cell)) for cell in row] for row in table.rows]
+        grid = [[self._hyphens.in_cell(cell_lines(cell)) for cell in row] for row in table.rows]
         count = count_heading_rows(grid, table.bold_rows)
         headings = _Headings(grid[:count], table.bold_rows > 0, table.box)
         if (

@@ -30,9 +30,18 @@ _WORD = re.compile(
 _RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT}]")
 # It spells these out itself, from the one code that each has.
 _TURNED_RIGHT = re.compile("ل[اآأإ]|الله")
-_PLAUSIBLE = re.compile(r"\W*(?:[A-Z]?[a-z]*[aeiouy][a-z]*|\d[\d.,]*)\W*")
+_PLAUSIBLE = re.compile(r"\W*(?:[A-Z]?[a-z]*[aeiouy][a-z]*|\d[\d.,]*|[′←-⋿])\W*")
 _NO_LETTER = re.compile("[\0-\x1f\ue000-\uf8ff\ufffd]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|sfbx|\.b$", re.IGNORECASE)
+# TeX's fonts of signs give only their codes, which read as false figures and letters.
+_TEX_SIGNS = {
+    "6=": (b"CMSY", "≠"),
+    "7→": (b"CMSY", "↦"),
+    "0": (b"CMSY", "′"),
+    "X": (b"CMEX", "∑"),
+    "P": (b"CMEX", "∑"),
+}
+_TEX_CODE = re.compile("|".join(_TEX_SIGNS))
 _INVISIBLE_MODES = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _TYPED = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT)
 _LEAST_SIZE = 1.5
@@ -93,14 +102,7 @@ def picture_of(page: PdfPage, frame: Frame, longest_side: float, *, grey: bool) 
 class _Reader:
     def __init__(self, page: PdfPage, text: PdfTextPage, layered: bool) -> None:
         self._page, self._handle, self._layered = page, text.raw, layered
-        # TeX draws ≠ as a slash over =, from a font in which that slash has the code of 6.
-        self._text = re.sub(
-            "6=",
-            lambda at: (
-                f"{GONE}≠" if raw.FPDFText_HasUnicodeMapError(text.raw, at.start()) else at[0]
-            ),
-            _characters(text),
-        )
+        self._text = _TEX_CODE.sub(self._tex_sign, _characters(text))
         self._styles: dict[bytes, _Style] = {}
         self._fonts: dict[bytes, bool] = {}
         self._rect = raw.FS_RECTF()
@@ -143,6 +145,14 @@ class _Reader:
         sheet.unread = self._cause(sheet, lost, has_layer)
         sheet.has_notes = any(kind in _TYPED for kind, _ in self._annotations)
         return sheet
+
+    def _tex_sign(self, code: re.Match[str]) -> str:
+        if not raw.FPDFText_HasUnicodeMapError(self._handle, code.start()):
+            return code[0]
+        name = create_string_buffer(128)
+        raw.FPDFText_GetFontInfo(self._handle, code.start(), name, len(name), None)
+        font, sign = _TEX_SIGNS[code[0]]
+        return sign.rjust(len(code[0]), GONE) if font in name.value else code[0]
 
     def _split(self) -> Iterator[_Run]:
         """Asking about each character would take several times as long as about each word."""
