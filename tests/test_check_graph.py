@@ -149,12 +149,11 @@ def test_a_hesitant_pass_gets_a_second_look(check, server, documents, first, sup
     assert [c["support"] for c in check("The harbour tug tows barges.")] == [support]
 
 
-@pytest.mark.parametrize(
-    ("model", "support"), [("small", "not_shown"), ("openai/big", "supported")]
-)
-def test_a_small_model_cannot_pass_what_is_only_on_the_topic(check, server, model, support):
-    server.script = lambda call: as_checker(call, lambda evidence, claim: "true")
-    [claim] = check("The centre gained parks, benches and fountains for families.", model=model)
+@pytest.mark.parametrize(("share", "support"), [(0.6, "not_shown"), (0.9, "supported")])
+def test_a_hesitant_pass_needs_more_than_the_topic(check, server, share, support):
+    passing = Say("true", probabilities={"true": share, "unknown": 1 - share})
+    server.script = lambda call: passing if call.pairs else None
+    [claim] = check("The centre gained parks, benches and fountains for families.")
     assert claim["support"] == support
 
 

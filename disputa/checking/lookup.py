@@ -126,9 +126,9 @@ class Lookup:
         # Each of its names is in some document by now.
         finding = self._checker.check(clause, lead.evidence, statement.context, names=clause)
         # A search always finds something on the topic, and a small model is apt to pass that.
-        is_small = not (self._checker.batches or self._checker.specialist)
-        far = is_small and coverage(clause, lead.evidence) < _LEAST_SHARED
-        return Finding("not_shown", 0.0) if far and finding.support == "supported" else finding
+        far = coverage(clause, lead.evidence) < _LEAST_SHARED
+        is_hesitant = finding.support == "supported" and (finding.probability or 0) < _SURE
+        return Finding("not_shown", 0.0) if far and is_hesitant else finding
 
     def _quoted(self, statement: Statement, clause: str, look: _Look) -> Claim:
         """A quote that stands for or against a claim is one that the checker has found to."""
