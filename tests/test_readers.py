@@ -156,3 +156,10 @@ def test_passages_fit_and_lose_no_word(gaps, size, overlap):
     passages = split_passages(text, size, overlap)
     assert all(len(passage) <= size and passage in text for passage in passages)
     assert all(any(f"W{n}x" in passage for passage in passages) for n in range(len(gaps)))
+
+
+def test_a_heading_of_the_titles_rank_begins_a_section(tmp_path):
+    path = tmp_path / "a.html"
+    path.write_text("<h1>Ferries</h1><p>A.</p><h2>Ethics</h2><p>B.</p><h1>Results</h1><p>C.</p>")
+    [page] = read_document(path).pages
+    assert [each.section for each in page.stretches] == [None, "Ethics", "Results"]

@@ -47,6 +47,7 @@ class Sections:
     def __init__(self) -> None:
         self._section: str | None = None
         self._part: Part = "body"
+        self._has_title = self._is_past_title = False
 
     def page(
         self, paragraphs: list[Paragraph], number: int | None = None, label: str | None = None
@@ -72,6 +73,8 @@ class Sections:
             # A plain text has no marks of a heading, but "References" alone on a line is one.
             if is_heading := at not in listed and bool(level or named_part(text)):
                 self._enter(text, level)
+            self._has_title |= level == TITLE
+            self._is_past_title |= self._has_title and level != TITLE
             yield text, (self._section, listed.get(at) or self._part_of(text), is_heading)
 
     def _enter(self, heading: str, level: int) -> None:
@@ -79,7 +82,8 @@ class Sections:
             self._part = part
         elif level != LOWEST_HEADING or self._part != "references":
             self._part = "body"
-        if level != TITLE or part:
+        # Chapters are often of the title's own rank.
+        if level != TITLE or part or self._is_past_title:
             self._section = shortened(heading.rstrip(":"), _LONGEST_SECTION) or None
 
     def _part_of(self, text: str) -> Part:

@@ -20,7 +20,7 @@ from disputa.retrieval.embedding_queue import BATCH, EmbeddingQueue
 from disputa.retrieval.embeddings import Embedder
 
 # Change this when reading or chunking does, and every file is read again into the same index.
-_RULES = "3 "
+_RULES = "4 "
 _CAUSES: dict[Cause, str] = {
     "picture": "it is a scan or a picture",
     "font": "its font does not say which letters it draws",
