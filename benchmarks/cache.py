@@ -4,14 +4,13 @@ python -m benchmarks.cache DOCUMENTS
 """
 
 import os
-import random
 import sys
 import tempfile
 
 import disputa
 from benchmarks.plain import plain_debate
 from disputa.options.debate import EXAMPLE_MOTION
-from tests.fake_server import FakeServer, Say, prose, sensible
+from tests.fake_server import FakeServer, prose, sensible
 
 # About 90 words: three quarters of what the prompts allow.
 SENTENCES = 11
@@ -33,14 +32,11 @@ class OneSlot:
 def metered(slot):
     def script(call):
         messages = [(message["role"], message["content"]) for message in call.body["messages"]]
-        if call.body.get("logprobs"):
-            share = random.Random(messages[-2][1]).choice([0.1, 0.4, 0.6, 0.9])
-            reply = Say(" for", "length", probabilities={" for": share, " against": 1 - share})
-        elif "numbered list" in call.prompt:
-            reply = Say(sensible(call))
+        if call.checks or call.researches:
+            reply = sensible(call)
         else:
-            reply = Say(prose(call.prompt, SENTENCES if call.speaker else SENTENCES // 2))
-        slot.see(messages, reply.text)
+            reply = prose(call.prompt, SENTENCES if call.speaker else SENTENCES // 2)
+        slot.see(messages, reply)
         return reply
 
     return script

@@ -1,147 +1,70 @@
-"""Do speakers hold their side, say something new, and quote truly?
+"""Debates for a blind review, beside those of another version.
 
-    python -m benchmarks.speeches speak disputa DOCUMENTS MOTIONS
-    python -m benchmarks.speeches speak plain DOCUMENTS MOTIONS
-    python -m benchmarks.speeches report [LABELS]
+    python benchmarks/speeches.py hold DATA FOLDER [NUMBER...]
+    python benchmarks/speeches.py shuffle OURS THEIRS REVIEW
 
-Code cannot tell a speech's side, so that comes from reading the saved speeches. LABELS is a JSON
-object that lists speech ids under `off_side`, `repeats` and `quote_beside_the_point`.
+`hold` uses only what the first release had, so that it runs under either, and goes on where it
+stopped. `shuffle` writes each pair in an order drawn by seed, and prints which text is ours.
+None of the motions was tuned on.
 """
 
 import json
+import random
 import sys
+import time
 from pathlib import Path
-from unittest.mock import patch
 
 import disputa
-from benchmarks.plain import plain_debate
-from disputa.checking.citations import check_citations
-from disputa.checking.quotes import find_quote
-from disputa.llm.models import Models
-from disputa.ollama.server import connect
-from disputa.options.debate import EXAMPLE_MOTION
-from disputa.options.loading import load_settings
-from disputa.options.models import parse_model_name
-from disputa.records.turns import Evidence
-from disputa.text.words import NEAR_REPEAT, own_words, repeated_share
 
-RESULTS = Path(__file__).parent / "results" / "speeches.jsonl"
-SEED = 2
+DEBATES = [
+    ("Self-driving vehicles are safe enough for public roads", "av-documents"),
+    ("THW punish sports teams whose fans misbehave", None),
+    ("Do text messages improve patients' health?", "phone-documents"),
+    ("THBT economic sanctions against individual countries are immoral", None),
+    ("THW ban tests of driverless cars on city streets", "av-documents"),
+    ("TH regrets the hosting of the 2008 Beijing Olympics", None),
+    ("Poor countries should invest in mobile phone health programmes", "phone-documents"),
+    ("Should governments pay house wives and house husbands for their work?", None),
+]
 
 
-def debates(documents, motions):
-    """Twenty speeches with documents, and twenty without."""
-    first, second, third = motions[7::30][:3]
-    return [
-        (EXAMPLE_MOTION, documents, 1, 2),
-        ("THW ban self-driving cars from city streets", documents, 2, 1),
-        (first, None, 0, 2),
-        (second, None, 1, 1),
-        (third, None, 1, 1),
-    ]
+def hold(data, folder, *numbers):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for number in map(int, numbers or range(1, len(DEBATES) + 1)):
+        (motion, documents), path = DEBATES[number - 1], Path(folder, f"{number}.json")
+        if not path.exists():
+            knowledge = {"knowledge": Path(data, documents)} if documents else {"rag": False}
+            started = time.monotonic()
+            run = disputa.debate(motion, format="quick", judge=False, seed=number, **knowledge)
+            path.write_text(run.model_dump_json(), encoding="utf-8")
+            print(f"{number}: {time.monotonic() - started:.0f} s, {run.usage}", flush=True)
 
 
-def quotes_truly(citations, written):
-    """A quote that code pasted in is always found, so only those in the model's words count."""
-    return any(
-        each.status == "verified" and each.quote and find_quote(each.quote, written)
-        for each in citations
-    )
-
-
-def ours(motion, documents, rounds, team_size):
-    ask, written = Models.ask, []
-
-    def noted(models, request, *rest):
-        reply = ask(models, request, *rest)
-        written.extend([reply.text] if request.speaker else [])
-        return reply
-
-    with patch.object(Models, "ask", noted):
-        run = disputa.debate(
-            motion,
-            knowledge=documents,
-            rag=bool(documents),
-            rounds=rounds,
-            team_size=team_size,
-            seed=SEED,
-            judge=False,
-        )
-    for speech in run.speeches:
-        verified = quotes_truly(speech.citations, " ".join(written))
-        repeat = any(flag.startswith("repeats") for flag in speech.flags)
-        yield {"side": speech.side, "text": speech.text, "verified": verified, "repeat": repeat}
-
-
-def plain(motion, documents, rounds, team_size):
-    settings = load_settings()
-    server = connect(settings)
-    tag = server.ensure(parse_model_name(settings.model)).tag
-    library = documents and disputa.Library(documents)
-    earlier = []
-    for speech in plain_debate(server.url, tag, motion, library, rounds, team_size, SEED):
-        offered = [
-            Evidence(label=n, sentence=p.text, passage=p)
-            for n, p in enumerate(speech["passages"], 1)
+def as_text(path):
+    """With the passages that it cites, and none of our marks."""
+    lines = []
+    speeches = (turn for turn in json.loads(path.read_bytes())["turns"] if turn["side"])
+    for n, turn in enumerate(speeches, 1):
+        lines += [
+            f"### Speech {n}: {turn['speaker']}, {turn['side']} {turn['stage']}",
+            turn["text"],
         ]
-        citations = check_citations(speech["text"], offered).citations
-        text = speech["text"]
-        yield {
-            "side": speech["side"],
-            "text": text,
-            "verified": quotes_truly(citations, text),
-            "repeat": any(
-                repeated_share(own_words(text), old, motion) >= NEAR_REPEAT for old in earlier
-            ),
-        }
-        earlier.append(text)
+        cited = {each["marker"]: each for each in turn["citations"]}
+        lines += [f"(Source [{n}], {c['source']}: {c['passage']})" for n, c in cited.items()]
+    return "\n\n".join(lines)
 
 
-def saved():
-    return (
-        [json.loads(line) for line in RESULTS.read_text().splitlines()] if RESULTS.exists() else []
-    )
-
-
-def speak(method, documents, motions_file, most=None):
-    """Goes on where it stopped. `most` limits the debates of this call."""
-    motions = [json.loads(line)["motion"] for line in Path(motions_file).read_text().splitlines()]
-    done = {row["debate"] for row in saved() if row["method"] == method}
-    waiting = [item for item in enumerate(debates(documents, motions)) if item[0] not in done]
-    RESULTS.parent.mkdir(exist_ok=True)
-    for number, debate in waiting[: most and int(most)]:
-        about = {
-            "method": method,
-            "debate": number,
-            "motion": debate[0],
-            "documents": bool(debate[1]),
-        }
-        speeches = {"disputa": ours, "plain": plain}[method](*debate)
-        rows = [
-            about | speech | {"id": f"{method}-{number}-{n}"} for n, speech in enumerate(speeches)
-        ]
-        with RESULTS.open("a") as file:
-            file.writelines(json.dumps(row) + "\n" for row in rows)
-
-
-def report(labels_file=None):
-    labels = json.loads(Path(labels_file).read_text()) if labels_file else None
-    for method in ("disputa", "plain"):
-        rows = [row for row in saved() if row["method"] == method]
-        cited = [row for row in rows if row["documents"]]
-        print(f"{method}: {len(rows)} speeches, {len(cited)} with documents")
-        print(f"  near-repeats, by code: {sum(row['repeat'] for row in rows)}")
-        print(f"  with a found quote that the model wrote: {sum(row['verified'] for row in cited)}")
-        if labels:
-            apt = [row for row in cited if row["id"] not in labels["quote_beside_the_point"]]
-            print(
-                f"  on side, by label: {sum(row['id'] not in labels['off_side'] for row in rows)}"
-            )
-            print(
-                f"  near-repeats, by label: {sum(row['id'] in labels['repeats'] for row in rows)}"
-            )
-            print(f"  with such a quote to the point: {sum(row['verified'] for row in apt)}")
+def shuffle(ours, theirs, review):
+    Path(review).mkdir(parents=True, exist_ok=True)
+    for number, (motion, _) in enumerate(DEBATES, 1):
+        paths = [Path(folder, f"{number}.json") for folder in (ours, theirs)]
+        if all(path.exists() for path in paths):
+            first, second = random.Random(number).sample(paths, 2)
+            parts = [f"# {motion}", "## Debate A", as_text(first), "## Debate B", as_text(second)]
+            text = "\n\n".join(parts)
+            Path(review, f"{number}.md").write_text(text, encoding="utf-8")
+            print(number, "A" if first == paths[0] else "B")
 
 
 if __name__ == "__main__":
-    {"speak": speak, "report": report}[sys.argv[1]](*sys.argv[2:])
+    {"hold": hold, "shuffle": shuffle}[sys.argv[1]](*sys.argv[2:])

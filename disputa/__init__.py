@@ -9,14 +9,16 @@ from disputa.errors import DisputaError, ModelError, UsageError
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from disputa.api.checks import acheck, check, check_claim
+    from disputa.api.checks import acheck, check, check_claim, side_of
     from disputa.api.experiments import Comparison, Tournament, compare, tournament
     from disputa.api.notebook import table, watch
     from disputa.api.runs import (
         Run,
+        acase,
         achat,
         adebate,
         arefine,
+        case,
         chat,
         debate,
         fork,
@@ -37,10 +39,12 @@ __all__ = [
     "Run",
     "Tournament",
     "UsageError",
+    "acase",
     "achat",
     "acheck",
     "adebate",
     "arefine",
+    "case",
     "chat",
     "check",
     "check_claim",
@@ -51,6 +55,7 @@ __all__ = [
     "load",
     "refine",
     "resume",
+    "side_of",
     "table",
     "tournament",
     "watch",
@@ -68,7 +73,7 @@ def __getattr__(name: str) -> object:
         from disputa import context as home
     elif name in ("Comparison", "Tournament", "compare", "tournament"):
         from disputa.api import experiments as home
-    elif name in ("acheck", "check", "check_claim"):
+    elif name in ("acheck", "check", "check_claim", "side_of"):
         from disputa.api import checks as home
     elif name in ("table", "watch"):
         from disputa.api import notebook as home

@@ -21,13 +21,14 @@ from disputa.llm.calls import Journal
 from disputa.llm.endpoints import endpoint
 from disputa.llm.models import Models
 from disputa.objects import Objects
+from disputa.options.case import CaseInput
 from disputa.options.debate import DEFAULT_LIBRARY, EXAMPLE_LIBRARY, DebateOptions
 from disputa.options.loading import load_settings
 from disputa.options.models import is_object_name, parse_model_name
 from disputa.options.resolving import Input, choose_library, with_defaults
 from disputa.options.settings import Settings
 from disputa.prompts import Prompts
-from disputa.records.events import Emit
+from disputa.records.events import Emit, Notice
 from disputa.retrieval.library import Library, example_path, has_documents
 from disputa.retrieval.retrievers import RetrieverLibrary
 from disputa.retrieval.sharing import SharedLibrary
@@ -122,6 +123,8 @@ class Services:
 
     def check_models(self, models: Iterable[str], emit: Emit) -> None:
         """Names and keys first, so that a typo is reported before any long download."""
+        for text in self.prompts.notices:
+            emit(Notice(text=text, level="warning"))
         servers = self.settings.models.servers
         names = {m: parse_model_name(m, servers) for m in models if m not in self.objects}
         for model, name in names.items():
@@ -154,7 +157,7 @@ class Services:
         """Whether the operator's own settings hold this very text."""
         return _holds(self.settings.model_dump(), value)
 
-    def library_for(self, options: DebateOptions) -> str | None:
+    def library_for(self, options: DebateOptions | CaseInput) -> str | None:
         return choose_library(options, lambda: has_documents(self.settings))
 
     def find_library(self, name: str) -> Library:

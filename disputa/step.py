@@ -17,12 +17,13 @@ from langgraph.pregel import Pregel
 from langgraph.runtime import get_runtime
 
 from disputa.context import Services, services_of
-from disputa.errors import Stopped
+from disputa.errors import Stopped, UsageError
 from disputa.llm.abilities import Abilities
 from disputa.llm.calls import Reply, Request
 from disputa.records.events import Emit, Event, Notice, Progress
 from disputa.records.run import Json
 from disputa.records.usage import Usage, add_usage
+from disputa.text.tokens import estimate_tokens
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,6 +34,8 @@ Subgraph = Callable[[Any], Any]
 NO_STEP_LIMIT = 10**9
 # `Models` limits calls; LangGraph's default, which follows the number of cores, must not.
 MOST_BRANCHES = 128
+# Rules, task, evidence and a little of the last speech.
+_LEAST_PROMPT = 350
 # Calls count as the node's own, or `stream_mode="messages"` would drop those of its subgraph.
 _ORIGIN = ("langgraph_node", "langgraph_checkpoint_ns")
 
@@ -80,6 +83,14 @@ class Step:
 
     def abilities(self, model: str) -> Abilities:
         return self.services.models.open(model, self.emit)
+
+    def require_room(self, model: str, motion: str, reply_tokens: int) -> None:
+        abilities = self.abilities(model)
+        if abilities.prompt_limit(reply_tokens) < _LEAST_PROMPT + estimate_tokens(motion):
+            raise UsageError(
+                f"{model} has a context of {abilities.context} tokens, too few for a prompt and a "
+                f"reply of {reply_tokens}. Raise models.context, or ask for shorter speeches."
+            )
 
     def ask(self, request: Request, turn: int | None = None) -> Reply:
         request = dataclasses.replace(request, trace={**request.trace, **self._origin})

@@ -1,4 +1,4 @@
-"""The debate: the moderator calls each turn, and a speech is retrieved for, given and checked."""
+"""The debate: research cuts cards, the moderator calls each turn, and each speech is checked."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from langgraph.graph import END, START, StateGraph
 
 from disputa.context import Context
 from disputa.debating.state import Debate, DebateOutput, DebateState
-from disputa.graphs import judging, turn
+from disputa.graphs import judging, research, turn
 from disputa.nodes import debate as steps
 from disputa.options.debate import DebateInput
 from disputa.records.people import HUMAN
@@ -25,9 +25,10 @@ def who_speaks(state: DebateState) -> Literal["speak", "hear"]:
 builder = StateGraph(DebateState, Context, input_schema=DebateInput, output_schema=DebateOutput)
 builder.add_node(node(steps.prepare), input_schema=DebateInput)
 builder.add_node(node(steps.convene), input_schema=DebateInput)
+builder.add_node(node(steps.research, research.graph))
 builder.add_node(node(steps.speak, turn.graph))
 builder.add_node(node(steps.judge, judging.graph))
-for step in (steps.research, steps.moderate, steps.retrieve, steps.summarize):
+for step in (steps.moderate, steps.retrieve, steps.summarize):
     builder.add_node(node(step))
 for step in (steps.vote, steps.agreement, steps.hear, steps.take_question, steps.hear_verdict):
     builder.add_node(node(step))

@@ -7,8 +7,7 @@ from langgraph.types import Overwrite, interrupt
 from disputa.debating.history import new_summary
 from disputa.debating.moderator import announcement, speakers_agree, take_vote
 from disputa.debating.notes import make_notes
-from disputa.debating.planning import plan_debate, plan_judging
-from disputa.debating.research import find_reasons
+from disputa.debating.planning import plan_debate, plan_judging, researcher_for
 from disputa.debating.schedule import make_schedule, position_after, position_after_rounds
 from disputa.debating.speech import Debater, check_speech
 from disputa.debating.state import Debate, DebateState
@@ -17,7 +16,8 @@ from disputa.judging.verdict import Panel, persons_verdict
 from disputa.options.debate import MODERATOR, DebateInput, Plan
 from disputa.records.events import Notice, TurnStarted
 from disputa.records.people import AUDIENCE, HUMAN, QUESTION, Answer, Waiting, read_answer
-from disputa.records.turns import SIDES, Turn
+from disputa.records.turns import Turn
+from disputa.research.researcher import report_research
 from disputa.speaking.writer import Draft
 from disputa.step import Step, Subgraph, Update
 
@@ -63,9 +63,16 @@ def convene(request: DebateInput, step: Step) -> Update:
     return _beginning(plan, request, len(make_schedule(plan)))
 
 
-def research(state: DebateState, step: Step) -> Update:
-    """Find each side's lines of argument."""
-    return {"reasons": {side: find_reasons(Debate(state), step, side) for side in SIDES}}
+def research(state: DebateState, step: Step, researching: Subgraph) -> Update:
+    """Find each side's lines of argument, and cut cards from the documents."""
+    debate = Debate(state)
+    reasons, cards = researching(researcher_for(debate, step))
+    documented = {seat.side for seat in debate.plan.speakers if seat.library}
+    return {
+        "reasons": reasons,
+        "cards": [card.model_dump() for card in cards],
+        "without_cards": report_research(step, [*debate.cards, *cards], documented),
+    }
 
 
 def moderate(state: DebateState, step: Step) -> Update:
@@ -79,9 +86,9 @@ def moderate(state: DebateState, step: Step) -> Update:
 
 
 def retrieve(state: DebateState, step: Step) -> Update:
-    """Search the speaker's documents with the motion, its side and the last opposing speech."""
-    notes, leanings = make_notes(Debate(state), step)
-    return {"brief": notes.model_dump(), "leanings": leanings}
+    """Hand the speaker the cards that answer the last speech, and search for one if none does."""
+    notes, cards = make_notes(Debate(state), step)
+    return {"brief": notes.model_dump(), "cards": [card.model_dump() for card in cards]}
 
 
 def speak(state: DebateState, step: Step, take_turn: Subgraph) -> Update:
@@ -173,11 +180,12 @@ def _beginning(plan: Plan, request: DebateInput, position: int) -> Update:
     turns = [turn.model_dump() | {"n": n} for n, turn in enumerate(request.history, 1)]
     return {
         "plan": plan.model_dump(mode="json"),
+        "cards": Overwrite([card.model_dump() for card in request.cards]),
         "turns": Overwrite(turns),
         "usage": Overwrite({}),
         "position": position,
         "reasons": {},
-        "leanings": {},
+        "without_cards": [],
         "summary": "",
         "summarized": 0,
         "asked": 0,

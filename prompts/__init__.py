@@ -13,6 +13,8 @@ from disputa.validation import suggestion
 FOLDER = Path(__file__).parent
 # Every prompt in these folders is given the motion, whether or not ours uses it.
 _DEBATE = ("debate/", "examples/")
+# Users' folders may still hold these.
+_RETIRED = {"debate/weigh.md": "check/side.md", "debate/weigh_lead.md": "check/lead.md"}
 
 
 def _templates(folder: Path) -> dict[str, Path]:
@@ -22,6 +24,7 @@ def _templates(folder: Path) -> dict[str, Path]:
 class Prompts:
     def __init__(self, overrides: Path | None = None) -> None:
         self._sources = dict(_our_sources())
+        self.notices: list[str] = []
         self._jinja = SandboxedEnvironment(
             loader=FunctionLoader(self._sources.get),
             undefined=StrictUndefined,
@@ -43,6 +46,11 @@ class Prompts:
     def _replace(self, name: str, path: Path) -> None:
         """Mistakes are found now, not an hour into a run."""
         ours = _our_sources()
+        if name in _RETIRED:
+            self.notices.append(
+                f"{path} is no longer used. Its place is taken by {_RETIRED[name]}."
+            )
+            return
         if name not in ours:
             raise UsageError(f"{path} replaces no prompt. {suggestion(name, ours)}")
         self._sources[name] = read_text(path)

@@ -54,8 +54,20 @@ class Call:
         return pairs
 
     @property
+    def points(self):
+        """Those whose side it asks for."""
+        if self.prompt.startswith("Does the point speak for"):
+            return re.findall(r"^Point: (.*)$", self.prompt, re.MULTILINE)[-1:]
+        asks = "whether it speaks for the motion" in self.prompt
+        return re.findall(r"^\d+\. (.*)$", self.prompt, re.MULTILINE) if asks else []
+
+    @property
+    def researches(self):
+        return self.prompt.startswith(("List ", "Shorten the finding"))
+
+    @property
     def checks(self):
-        return bool(self.pairs) or "a fact or an opinion" in self.prompt
+        return bool(self.pairs or self.points) or "a fact or an opinion" in self.prompt
 
     @property
     def speaker(self):
@@ -75,6 +87,10 @@ class Say:
     token_delay: float = 0
     cost: float | None = None
     probabilities: dict | None = None
+
+
+class Word(str):
+    """A reply that is plain text to a caller who cannot take its `probabilities`."""
 
 
 @dataclass
@@ -120,8 +136,33 @@ def is_prose(sentence):
     return bool(re.search(rf"(?i)\b({'|'.join(KINDS)}|should|wrong)\b", sentence))
 
 
+def by_bad_news(point):
+    """Made-up prose helps both sides alike."""
+    if is_prose(point):
+        return None
+    bad = re.search(r"(?i)shop|deliver|lost|lose|risk|threat|hack|crash|cost|fall", point)
+    return "against" if bad else "for"
+
+
+def as_researcher(call, rule=by_bad_news):
+    """`rule` says whether a point is for or against the motion, or unrelated."""
+    answers = [rule(point) for point in call.points]
+    if "We should keep" in call.prompt:
+        answers = [{"for": "against", "against": "for"}.get(each, each) for each in answers]
+    if call.schema and "1" in call.schema["properties"]:
+        return json.dumps(dict(enumerate(answers, 1)))
+    # Sure enough to cut a card, and not to fail a speech.
+    shares = {"for": 0.5, "against": 0.5} | ({answers[0]: 2} if answers[0] else {})
+    total = sum(shares.values())
+    word = Word(answers[0] or "unsure")
+    word.probabilities = {key: n / total for key, n in shares.items()}
+    return word
+
+
 def as_checker(call, rule=by_shared_words):
     """`rule` answers for one claim and its evidence."""
+    if call.points:
+        return as_researcher(call)
     if not call.pairs:
         return "opinion" if is_prose(call.prompt.rpartition("Sentence: ")[2]) else "fact"
     answers = [rule(*pair) for pair in call.pairs]
@@ -134,6 +175,8 @@ def sensible(call):
     """What a well-behaved model might say. The same prompt always gets the same reply."""
     if call.checks:
         return as_checker(call)
+    if call.prompt.startswith("Shorten the finding"):
+        return re.findall("^Finding: (.*)$", call.prompt, re.MULTILINE)[-1]
     if call.schema:
         return json.dumps(instance_of(call.schema))
     seed = call.model + call.prompt
@@ -205,12 +248,14 @@ class FakeServer(ThreadingHTTPServer):
 
     @property
     def writing(self):
-        return [call for call in self.calls if not call.checks]
+        return [call for call in self.calls if not (call.checks or call.researches)]
 
     def queue(self, *replies, when=lambda call: True):
         """Give these replies in order to the calls that match, and sensible ones after."""
         waiting = list(replies)
-        self.script = lambda call: waiting.pop(0) if waiting and when(call) else None
+        self.script = lambda call: (
+            waiting.pop(0) if waiting and not call.points and when(call) else None
+        )
 
     def load(self, model):
         with self.lock:
@@ -308,8 +353,9 @@ class Handler(BaseHTTPRequestHandler):
             return self.refuse(reply)
         if call.api == "ollama":
             server.load(tagged(call.model))
+        reply = sensible(call) if reply is None else reply
         if not isinstance(reply, Say):
-            reply = Say(sensible(call) if reply is None else reply)
+            reply = Say(reply, probabilities=getattr(reply, "probabilities", None))
         server.closing.wait(reply.delay)
         self.send_response(200)
         kind = "application/x-ndjson" if call.api == "ollama" else "text/event-stream"

@@ -62,7 +62,9 @@ def test_an_invented_name_fails_a_cited_claim(debate):
 
 
 def test_a_true_figure_without_a_citation_is_found_and_not_flagged(debate):
-    speech = debate(f"{TRUE}. {REASON}").speeches[0]
+    # The one card is the affirmative's, so the negative is offered none.
+    run = debate(REASON, script=lambda call: f"{TRUE}." if call.speaker == "Nora" else None)
+    speech = run.speeches[1]
     assert [(c.support, c.source) for c in speech.claims] == [("supported", "air.md")]
     assert speech.flags == []
 
@@ -89,7 +91,7 @@ def test_a_hosted_checker_takes_a_speech_in_one_call(debate, server):
         checker_model="openai/big",
     ).speeches[0]
     first, second = (server.calls.index(call) for call in server.speeches[:2])
-    assert [call.model for call in server.calls[first + 1 : second]] == ["big"]
+    assert [call.model for call in server.calls[first + 1 : second] if not call.points] == ["big"]
     assert [each.support for each in speech.citations + speech.claims] == ["supported"] * 2
 
 

@@ -7,7 +7,7 @@ import pytest
 import disputa
 from disputa.options.motions import is_english, spell_out, target_of
 from disputa.records.events import Token
-from tests.fake_server import Say, prose
+from tests.fake_server import prose
 from tests.support import MOTION, write_settings
 
 
@@ -152,17 +152,12 @@ def test_another_language_gets_no_english_first_words(server, motion):
     server.parameters = 10**9
     assert not is_english(motion)
     disputa.debate(motion, format="quick", judge=False)
-    assert all(call.body["messages"][-1]["role"] == "user" for call in server.calls)
-    assert all("language of the motion" in call.prompt for call in server.calls)
+    assert all(call.body["messages"][-1]["role"] == "user" for call in server.writing)
+    assert all("language of the motion" in call.prompt for call in server.writing)
 
 
 def test_a_small_model_is_led_to_a_sentence_that_helps_its_side(server, documents):
     def small_model(call):
-        if call.body.get("logprobs") and not call.checks:
-            sentence = call.body["messages"][-2]["content"].splitlines()[-1]
-            # It is asked about cars, not about the ban.
-            helps = 0.1 if "nitrogen" in sentence or "asthma" in sentence else 0.9
-            return Say(" for", "length", probabilities={" for": helps, " against": 1 - helps})
         return f" {prose(call.prompt, 5).lower().replace('. ', '. And ')}" if call.speaker else None
 
     server.parameters, server.script = 10**9, small_model

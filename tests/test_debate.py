@@ -40,7 +40,7 @@ def test_the_default_debate_has_openings_two_rounds_and_closings(server):
 
 def test_the_moderator_needs_no_model(server):
     run = short()
-    assert len(server.calls) == len(run.speeches) == 4
+    assert len(server.writing) == len(run.speeches) == 4
 
 
 @pytest.mark.parametrize("way", ["flag", "file", "python"])
@@ -133,7 +133,7 @@ def test_a_speech_that_hits_its_limit_ends_at_a_whole_sentence(server):
 
     assert first.text == "Cars foul the air."
     assert (second.text, second.flags) == ("No stop at…", ["cut off by the token limit"])
-    assert [call.limit for call in server.calls] == [33, 33, 160, 160]
+    assert [call.limit for call in server.speeches] == [33, 33, 160, 160]
 
 
 def test_a_speaker_cannot_write_the_lines_of_others_or_publish_its_reasoning(server):
@@ -150,7 +150,7 @@ def test_empty_thanks_are_asked_again_and_then_flagged(server):
     run = short()
 
     assert all(speech.flags == ["makes no argument"] for speech in run.speeches)
-    assert len(server.calls) == 8
+    assert len(server.speeches) == 8
     assert server.calls[0].prompt != server.calls[1].prompt
 
 
@@ -180,9 +180,9 @@ def test_tokens_add_up_to_the_turn(server):
 
 def test_a_seed_reaches_the_server_and_differs_for_each_speech(server):
     short(seed=5)
-    seeds = [call.body["options"]["seed"] for call in server.calls]
+    seeds = [call.body["options"]["seed"] for call in server.speeches]
     short(seed=5)
-    assert [call.body["options"]["seed"] for call in server.calls] == seeds * 2
+    assert [call.body["options"]["seed"] for call in server.speeches] == seeds * 2
     assert len(set(seeds)) == 4
 
 
@@ -197,7 +197,7 @@ def test_a_prompt_can_be_replaced(server):
     Path("mine/debate").mkdir(parents=True)
     Path("mine/debate/closing.md").write_text("Close in verse on {{ motion }}, {{ name }}.")
     short(prompts="mine")
-    assert server.calls[-1].prompt.endswith(f"Close in verse on {MOTION}, Nora.")
+    assert server.writing[-1].prompt.endswith(f"Close in verse on {MOTION}, Nora.")
 
 
 @pytest.mark.parametrize(

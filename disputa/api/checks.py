@@ -1,13 +1,15 @@
-"""Checking a text against documents, and one claim against its evidence."""
+"""Checking a text against documents, a claim against its evidence, and a point's side."""
 
 from pathlib import Path
 from typing import Any
 
 from disputa.api.options import File, Model, settings_from
 from disputa.api.runs import Run, follow, follow_awaited
+from disputa.checking.sides import Sides
 from disputa.checking.support import Checker, Finding
 from disputa.context import Services
 from disputa.errors import UsageError
+from disputa.options.motions import LONGEST_MOTION
 from disputa.records.events import Emit, ignore
 from disputa.runs.drafts import read_draft
 from disputa.runs.driver import Driver
@@ -57,6 +59,21 @@ def check_claim(
     services = Services(settings, objects=objects)
     name = settings.check.model or services.models.default()
     return Checker(Step(services, ignore), name).check(claim, evidence)
+
+
+def side_of(
+    motion: str, point: str, model: Model | None = None, *, config: File | None = None
+) -> float:
+    """The probability that the point helps the affirmative. 0.5 if the model cannot tell."""
+    if not all(isinstance(text, str) and text.strip() for text in (motion, point)):
+        raise UsageError("The motion and the point must each be a string with some words.")
+    if len(motion) > LONGEST_MOTION:
+        raise UsageError(f"The motion is over {LONGEST_MOTION} characters. Shorten it.")
+    settings, objects = settings_from(config, "debate", {"model": model})
+    services = Services(settings, objects=objects)
+    name = settings.debate.model or services.models.default()
+    leaning = Sides(Step(services, ignore), name, " ".join(motion.split())).of(point)
+    return round(leaning.affirmative, 4) if leaning else 0.5
 
 
 def _check(text: str | Path, config: File | None, options: dict[str, Any], emit: Emit) -> Driver:

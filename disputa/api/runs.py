@@ -60,6 +60,34 @@ async def adebate(
     return await follow_awaited(lambda _: _debate(motion, example, config, options), on_event)
 
 
+def case(
+    motion: str,
+    side: str = "affirmative",
+    *,
+    config: File | None = None,
+    on_event: Emit = ignore,
+    **options: Any,
+) -> Run:
+    """Prepare one side's case, which is in the result's `case`, beside its `cards`.
+
+    `options` are the keys of the `[case]` and `[knowledge]` settings, such as `depth` and `model`;
+    `knowledge` is the path of the documents.
+    """
+    return follow(_case(motion, side, config, options), on_event)
+
+
+async def acase(
+    motion: str,
+    side: str = "affirmative",
+    *,
+    config: File | None = None,
+    on_event: Emit = ignore,
+    **options: Any,
+) -> Run:
+    """`case`, awaited. Cancelling it stops the run resumably."""
+    return await follow_awaited(lambda _: _case(motion, side, config, options), on_event)
+
+
 def refine(
     brief: str | Path,
     models: Model | Sequence[Model] | None = None,
@@ -158,6 +186,11 @@ def _debate(
 ) -> Driver:
     settings, objects = settings_from(config, "debate", options | {"motion": motion})
     return starting.start_debate(settings, objects, example=example)
+
+
+def _case(motion: str, side: str, config: File | None, options: dict[str, Any]) -> Driver:
+    settings, objects = settings_from(config, "case", options)
+    return starting.start_case(settings, motion, side, objects)
 
 
 def _refine(

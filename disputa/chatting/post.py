@@ -10,7 +10,7 @@ from disputa.llm.calls import Request
 from disputa.options.motions import is_english
 from disputa.records.events import TurnRestarted, ignore
 from disputa.records.turns import Evidence, Point, Turn
-from disputa.retrieval.selection import Need, find_evidence
+from disputa.retrieval.selection import find_evidence
 from disputa.speaking.history import History, abridged, as_shown
 from disputa.speaking.writer import Draft, Faults, Review, check_evidence, check_novelty, draft_turn
 from disputa.step import Step
@@ -105,9 +105,7 @@ class Poster:
         used = [c.quote for turn in self._messages for c in turn.citations if c.quote]
         # Quietly: what is wrong with the documents was said at the start.
         library = step.services.library(plan.library, ignore, refresh=True)
-        return find_evidence(
-            library, Need(query, query, used=used), step.services.settings.knowledge.passages
-        )
+        return find_evidence(library, query, step.services.settings.knowledge.passages, used)
 
     def _values(self, again: str | None) -> dict[str, object]:
         roster, persona = self._chat.roster, self._persona

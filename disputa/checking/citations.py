@@ -12,9 +12,8 @@ from disputa.checking.quotations import aside, credits_a_source, is_quotation, i
 from disputa.checking.quotes import Match, find_quote, has_words, match_quote
 from disputa.checking.reading import Claim, Reading
 from disputa.checking.wording import is_lead_in, reverses, shared_content
-from disputa.records.turns import Citation, Evidence
+from disputa.records.turns import REFERENCE_NUMBERS, Citation, Evidence
 from disputa.text.sentences import split_sentences
-from disputa.text.words import REFERENCE_NUMBERS
 
 # After these a marker is a noun ("According to [2], …"), and a quote before it would not read.
 _MARKER_AS_NOUN = re.compile(
@@ -24,6 +23,7 @@ _SENTENCE_END = re.compile(r"[.!?:。！？]{0,3}(?:\s*\[\w+\])*\Z")
 _PASSAGE_BREAK = "\n\n;\n\n"
 
 _RUN_UP = 200
+_RETOLD = 0.6
 
 _Insertion = tuple[int, str]
 BearsOut = Callable[[str, str], bool]
@@ -120,6 +120,8 @@ class _Speech:
             for marker in claim.markers:
                 item = self._offered.get(marker.label)
                 if item and item.label not in shown and self._labelled_quote(claim, item):
+                    if self._retells(claim, item):
+                        continue
                     insertions += self._set_words(claim, marker, item)
                     shown |= {
                         label
@@ -176,6 +178,7 @@ class _Speech:
             marker=label,
             passage=item.passage.text,
             passage_id=item.passage.id,
+            card=item.card,
             problem=problem,
         )
 
@@ -194,8 +197,8 @@ class _Speech:
                 return f"“{words}” is not a faithful quote from {sources}{reason}"
             found.append(f"“{words}”")
         passages = _PASSAGE_BREAK.join(item.passage.text for item in cited)
-        wording = self._wording(claim)
-        if missing := missing_figures(wording, _PASSAGE_BREAK.join([passages, *found])):
+        wording, settings = self._wording(claim), (item.setting for item in cited)
+        if missing := missing_figures(wording, _PASSAGE_BREAK.join([passages, *found, *settings])):
             verb = "figures {} are" if len(missing) > 1 else "figure {} is"
             return f"the {verb.format(' and '.join(missing))} not in {sources}"
         if reverses(wording, split_sentences(passages)):
@@ -261,7 +264,13 @@ class _Speech:
         if quotes := [quote for span in quotations if (quote := self._find(claim, span, item))]:
             return max(quotes, key=lambda quote: shared_content(quote, item.sentence))
         is_shown = item.label in self._shown_labels or (self._grounds.verbatim and not quotations)
-        return self._labelled_quote(claim, item) if is_shown else None
+        return self._labelled_quote(claim, item) if is_shown or self._retells(claim, item) else None
+
+    def _retells(self, claim: Claim, item: Evidence) -> bool:
+        """So closely that its card's quote, set beside it, would say the same thing twice."""
+        wording = self._wording(claim)
+        is_close = shared_content(wording, item.claim or "") >= _RETOLD
+        return is_close and not _find_sentence(item, wording) and not self._quotations(claim)
 
     def _labelled_quote(self, claim: Claim, item: Evidence) -> str | None:
         """The labelled sentence in its passage's words, if it bears the claim out."""

@@ -170,10 +170,10 @@ def _is_a_label(figure: Figure, claim: str, passage: str) -> bool:
 
 
 def _stands_for(ours: Figure, theirs: Figure, before: str) -> bool:
-    # A table's cell has its unit in the heading.
-    if theirs.unit not in ("", ours.unit) and not replace(ours, value=theirs.value).agrees_with(
-        theirs
-    ):
+    # A table's cell has its unit in the heading, but "two winters" is no 2%.
+    is_bare = not theirs.unit and not (ours.unit == "%" and theirs.text.isalpha())
+    is_alike = theirs.unit == ours.unit or is_bare
+    if not is_alike and not (theirs.unit and replace(ours, value=theirs.value).agrees_with(theirs)):
         return False
     if isinstance(ours.value, str) or isinstance(theirs.value, str):
         return ours.value == theirs.value

@@ -27,7 +27,7 @@ _CREDIT = re.compile(
 )
 _LEAD = re.compile(rf"According to [^,]{{1,80}}, |[^,;]{{1,80}}? {_SAYS} that ")
 _REPORTED = re.compile(
-    rf"\b[Aa]ccording to\b|\b(?:{_SOURCE}|authors|researchers|team|colleagues|et al\.?)"
+    rf"(?i)\baccording to\b|\b(?:{_SOURCE}|research|authors|researchers|team|colleagues|et al\.?)"
     rf"(?: \w+)? (?:{_SAYS}|judged|called|thought|recommend\w*|advise[sd]|suggest\w*|expect\w*)\b"
 )
 _CALENDAR = frozenset(
@@ -68,6 +68,12 @@ def known_as(source: str, about: About) -> str:
         each for each in (*surnames, str(about.year or "")) if each.lower() not in source.lower()
     )
     return " ".join([*name, *lacking])
+
+
+def attributed(text: str, about: About) -> str:
+    """With its document's title and year, which tell what "the trial" and "the system" are."""
+    year = f" ({about.year})" if about.year else ""
+    return f"In “{about.title}”{year}: {text}" if about.title else text
 
 
 def credited(claim: str, sources: Mapping[str, str]) -> list[str]:

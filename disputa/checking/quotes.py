@@ -12,8 +12,8 @@ from disputa.checking.figures import Figure, figures
 from disputa.checking.layout import Span
 from disputa.checking.qualifiers import Excerpt, left_out, without_affirmations
 from disputa.checking.wording import NEGATION, NEGATION_REACH, UNSPACED, is_lead_in, shared_content
+from disputa.records.turns import REFERENCE_NUMBERS
 from disputa.text.sentences import sentence_spans
-from disputa.text.words import REFERENCE_NUMBERS
 
 _QUOTE_MARKS = "\"'‘’‚‛“”„‟«»‹›「」『』`´ʼ"
 _HYPHENS = "-‐‑‒–−﹣－"

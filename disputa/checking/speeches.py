@@ -7,8 +7,9 @@ from functools import partial
 from itertools import chain
 
 from disputa.checking.citations import Checked, bears_on, check_citations
+from disputa.checking.figures import missing_figures
 from disputa.checking.lookup import Lookup
-from disputa.checking.names import names_in
+from disputa.checking.names import attributed, is_reported, missing_name, names_in
 from disputa.checking.statements import Statement, is_fact, plain, standing_alone, statements_in
 from disputa.checking.support import Checker, Finding, Pair
 from disputa.checking.wording import is_lead_in
@@ -17,6 +18,12 @@ from disputa.retrieval.library import Library
 from disputa.text.sentences import split_sentences
 from disputa.text.words import own_words
 
+_REASONS = re.compile(
+    r"\b(?:would|could|might|may|should|must|can|cannot|will|if|imagine|motion|debate|argument"
+    r"|matters|outweighs?|overlooks|ignores|assumes|this (?:shows|means|suggests|highlights)"
+    r"|(?:I|my answer) (?:is|add))\b",
+    re.IGNORECASE,
+)
 _POINTS_BACK = re.compile(r"\b(?:this|that|so|it|agrees?)\W*\Z", re.IGNORECASE)
 
 
@@ -60,6 +67,8 @@ def check_text(text: str, grounds: Grounds, *, verbatim: bool = False) -> Checke
     bare = check(bears_out=lambda claim, sentence: False)
     lookup = Lookup(checker, grounds.library, grounds.known) if grounds.library else None
     uncited = _uncited(bare.text, bare.uncited, grounds) if lookup else []
+    if not checker.batches:
+        uncited = [each for each in uncited if not _is_reasoning(each, grounds)]
     facts = [each for each in uncited if is_fact(each, checker)]
     searches = [lookup.search(standing_alone(each, checker)) for each in facts if lookup]
     cited = _Cited(checker, grounds, lookup)
@@ -83,7 +92,7 @@ class _Cited:
     def __init__(self, checker: Checker, grounds: Grounds, lookup: Lookup | None) -> None:
         self._checker, self._lookup = checker, lookup
         self._offered = {item.label: item for item in grounds.evidence}
-        passages = (f"{item.passage.source} {item.passage.text}" for item in grounds.evidence)
+        passages = (f"{item.passage.place} {item.passage.text}" for item in grounds.evidence)
         self._names = " ".join([grounds.known, *grounds.speakers, *passages])
         self._statements: dict[str, Statement] = {}
         self._labels: dict[str, list[int]] = {}
@@ -109,6 +118,7 @@ class _Cited:
         return [
             self._pair(claim, evidence)
             for claim, labels in self._labels.items()
+            if not all(_only_quotes(claim, self._offered[label]) for label in labels)
             for evidence in (
                 *(self._offered[label].sentence for label in labels),
                 *(self._passages([label]) for label in labels),
@@ -117,6 +127,9 @@ class _Cited:
         ]
 
     def bears_out(self, claim: str, sentence: str) -> bool:
+        offered = (item for item in self._offered.values() if item.sentence == sentence)
+        if any(_only_quotes(claim, item) for item in offered):
+            return True
         support = self._check(claim, sentence).support if claim in self._statements else "unchecked"
         return bears_on(claim, sentence) if support == "unchecked" else support == "supported"
 
@@ -135,6 +148,8 @@ class _Cited:
 
     def _alone(self, claim: str, label: int) -> Finding:
         """The offered sentence is quicker to read, and usually enough."""
+        if _only_quotes(claim, self._offered[label]):
+            return Finding("supported", 1.0)
         finding = self._check(claim, self._offered[label].sentence)
         return self._check(claim, self._passages([label])) if finding.failed else finding
 
@@ -147,7 +162,14 @@ class _Cited:
         return Pair(statement.wording, " ".join(evidence.split()), statement.context)
 
     def _passages(self, labels: list[int]) -> str:
-        return " ".join(dict.fromkeys(self._offered[label].passage.text for label in labels))
+        passages = (self._offered[label].passage for label in labels)
+        return " ".join(dict.fromkeys(attributed(each.text, each) for each in passages))
+
+
+def _only_quotes(claim: str, item: Evidence) -> bool:
+    """The whole sentence, with nothing around it but a word on where it is from."""
+    before, found, after = plain(claim).partition(plain(item.spoken).rstrip("."))
+    return bool(found) and is_lead_in(f"{before} {after}".replace(plain(item.setting), ""))
 
 
 def _placed(checked: Checked) -> list[Citation]:
@@ -166,6 +188,16 @@ def _uncited(text: str, spans: list[tuple[int, int]], grounds: Grounds) -> list[
         )
         and own_words(statement.wording).strip(" .").casefold() not in grounds.known.casefold()
     ]
+
+
+def _is_reasoning(statement: Statement, grounds: Grounds) -> bool:
+    """Most of a speech supposes or weighs. Where its words show that, no model need be asked."""
+    wording = statement.wording
+    given = " ".join([grounds.known, *(item.sentence for item in grounds.evidence)])
+    is_specific = (
+        missing_figures(wording, given) or is_reported(wording) or missing_name(wording, given)
+    )
+    return not is_specific and _REASONS.search(wording) is not None
 
 
 def _is_about_a_figure_in(flag: str, text: str) -> bool:

@@ -163,14 +163,13 @@ class Checker:
             self._ask_together(pairs[half:])
 
     def _recall(self, pair: Pair) -> bool:
-        if pair not in self._answers and (kept := self._memory.get(self._question(pair))):
+        if pair not in self._answers and (kept := self._memory.choice(self._question(pair))):
             self._answers[pair] = kept
         return pair in self._answers
 
     def _keep(self, pair: Pair, answer: Choice | None) -> None:
         self._answers[pair] = answer
-        if answer:
-            self._memory.put(self._question(pair), answer)
+        self._memory.keep_choice(self._question(pair), answer)
 
     def _question(self, pair: Pair) -> str:
         """With the prompt's own words, so that an edited prompt is asked anew."""

@@ -24,7 +24,7 @@ _FUNCTION_WORD = re.compile(
     r"|them|us|which|who|what|when|how|why|also|more|most|very|all|some|such|just|only|s"
 )
 _LEAD_IN_WORD = re.compile(
-    r"accord\w*|see|consider|look|note[sd]?|show[sn]?|showed|say|says|said|state[sd]?|puts?"
+    r"accord\w*|see|recall|consider|look|note[sd]?|show[sn]?|showed|say|says|said|state[sd]?|puts?"
     r"|report(?:s|ed)?|finds?|found|findings?|confirms?|proves?|suggests?|indicates?|tells?"
     r"|sources?|evidence|stud(?:y|ies)|research|data|documents?|passage|record|facts?|experts?"
     r"|example|instance|following|clear(?:ly)?|plain(?:ly)?|supports?|point|agrees?|makes?"

@@ -10,6 +10,14 @@ from disputa.cli.options import config_option, json_option, settings_from
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+depth_option = click.option(
+    "--depth",
+    type=click.Choice(["quick", "standard", "deep"]),
+    help="How much of the documents research reads.",
+)
+length_option = click.option(
+    "--length", metavar="LENGTH", help="Of a speech: short, medium, long, or a number of words."
+)
 _OPTIONS = (
     config_option,
     click.option(
@@ -24,6 +32,8 @@ _OPTIONS = (
         metavar="NAME|FILE",
         help="classic, quick, oxford, lincoln-douglas, round-table, or your own .toml file.",
     ),
+    depth_option,
+    length_option,
     click.option("--judge-model", metavar="M", help="The judge's model. A,B,C makes a panel."),
     click.option("--no-judge", is_flag=True, help="End without a judge."),
     click.option("--winner", is_flag=True, help="Have the judge score speeches and name a winner."),

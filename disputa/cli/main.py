@@ -8,6 +8,7 @@ from typing import NoReturn
 import click
 
 from disputa.cli import (
+    case,
     chat,
     check,
     debate,
@@ -39,6 +40,7 @@ def disputa() -> None:
 
 for command in (
     debate.debate,
+    case.case,
     check.check,
     refine.refine,
     chat.chat,

@@ -4,7 +4,7 @@ import time
 
 from disputa.cli.options import print_json
 from disputa.cli.terminal import Terminal
-from disputa.records.marks import mark_of
+from disputa.records.marks import inline, mark_of
 from disputa.records.run import RunRecord
 from disputa.reports import check
 from disputa.reports.labels import evidence_line
@@ -17,6 +17,13 @@ _CLAIMS_ON_A_SCREEN = 5
 def show_outcome(run: RunRecord, terminal: Terminal) -> None:
     if run.kind == "check":
         _show_check(run, terminal)
+    if run.kind == "case" and run.cards:
+        terminal.show("Cards", "bold")
+        for card in run.cards:
+            lines = [inline(card.claim)] * (card.claim != card.quote) + [f"“{inline(card.quote)}”"]
+            terminal.note(f"{card.id}  {card.side}, {inline(card.place)}")
+            for line in lines:
+                terminal.note(line, indent="  ")
     if run.documents:
         terminal.table(score_table(run.documents))
         terminal.show("\n" + "\n".join(conclusions(run.documents)))

@@ -12,6 +12,7 @@ from disputa.debating.state import Debate
 from disputa.llm.abilities import Budget
 from disputa.options.motions import is_english
 from disputa.records.turns import Side, opposite
+from disputa.speaking.argument import LONG_SPEECH
 from disputa.speaking.history import History, as_shown
 from disputa.step import Step
 
@@ -20,7 +21,10 @@ _OPEN_POINTS_KEPT = 3
 
 def rules(debate: Debate, step: Step) -> str:
     motion = debate.plan.question
-    return step.render("debate/rules", motion=motion, english=is_english(motion))
+    longest = max(debate.plan.words(stage) for stage in debate.plan.format.stages)
+    return step.render(
+        "debate/rules", motion=motion, english=is_english(motion), long=longest >= LONG_SPEECH
+    )
 
 
 def history_for(
@@ -32,14 +36,14 @@ def history_for(
     if side and all(speech.side == side for speech in speeches):
         speeches.extend(islice(debate.latest(opposite(side)), 1))
     # The points of the speeches on show need no second mention, and a frame names its own.
-    waiting = [] if budget.framed else debate.open_points(until=summarized)
+    waiting = [] if budget.framed or budget.led else debate.open_points(until=summarized)
     unseen = [point for point in waiting if point.id[:-1] != str(summarized)][:_OPEN_POINTS_KEPT]
 
     def render(history: History) -> str:
         shared = step.render(
             "debate/record",
             motion=motion,
-            citing=debate.plan.rag and not budget.framed,
+            citing=debate.plan.rag and not (budget.framed or budget.led),
             example=history.example,
             summary=history.summary,
             open_points=unseen if history.summary else (),
@@ -47,12 +51,13 @@ def history_for(
         )
         return f"{shared}\n\n{task}".lstrip()
 
-    # A model that copies whole turns would borrow an example's subject too.
-    has_example = debate.plan.examples and is_english(motion) and budget.whole_turns
+    # A model that is given its first words needs no example, and copies whole turns.
+    whole = budget.whole_turns and not budget.led
+    has_example = debate.plan.examples and is_english(motion) and whole
     return History(
         rules(debate, step),
         render,
-        [as_shown(speech, budget.whole_turns) for speech in speeches[::-1]],
+        [as_shown(speech, whole) for speech in speeches[::-1]],
         debate.state["summary"],
         step.render(f"examples/{kind}", motion=motion) if has_example else "",
     )

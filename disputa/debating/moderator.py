@@ -10,6 +10,7 @@ from disputa.judging.judge import Judge
 from disputa.judging.polling import poll
 from disputa.judging.verdict import Panel
 from disputa.records.turns import SIDES
+from disputa.research.researcher import lack_of_cards
 from disputa.step import Step
 
 # Above a half, which is what a model gets that always picks the first answer.
@@ -27,7 +28,9 @@ def announcement(debate: Debate) -> str:
     plan = debate.plan
     if debate.due.action == "introduce":
         pro, con = (_listed([seat.name for seat in plan.team(side)], "and") for side in SIDES)
-        return f"The motion is: “{plan.question}” For it: {pro}. Against it: {con}."
+        lacking = [side for side in SIDES if debate.lacks_cards(side)]
+        aside = f" {lack_of_cards(lacking)}" if lacking else ""
+        return f"The motion is: “{plan.question}” For it: {pro}. Against it: {con}.{aside}"
     if debate.due.action == "close":
         return "That closes the debate." + " It goes to the judge." * plan.judge
 

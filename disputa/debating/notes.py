@@ -1,72 +1,112 @@
-"""The next speaker's notes: the point to answer, a subject, and evidence."""
+"""The next speaker's notes: the point to answer, a subject, and cards."""
 
-from collections import Counter
 from itertools import islice
 
 from disputa.debating.state import Debate, Notes, OpenPoint
-from disputa.debating.weighing import Weigher
 from disputa.options.debate import Seat
-from disputa.records.turns import Evidence, Side, opposite
-from disputa.retrieval.selection import Need, find_evidence
+from disputa.records.cards import Card
+from disputa.records.turns import Side, opposite
+from disputa.research.answering import cut_one, nearest
+from disputa.research.cutting import Cutter
+from disputa.research.researcher import EFFORTS
+from disputa.speaking.argument import WORDS_A_CARD
 from disputa.step import Step
 from disputa.text.words import own_words
 
-_QUOTES_REMEMBERED = 40
+_SPEECHES_REMEMBERED = 40
 _QUERY_SPEECH_LENGTH = 240
-_MOST_AHEAD = 4
+_TRIES_WITH_NO_CARD = 3
+# A new card takes a local model many seconds, so it must be clearly nearer to the point.
+_WORTH_CUTTING = 0.15
 
 
-def make_notes(debate: Debate, step: Step) -> tuple[Notes, dict[str, float]]:
-    """The notes, and the debate's `leanings` with any that were weighed for them."""
+def make_notes(debate: Debate, step: Step) -> tuple[Notes, list[Card]]:
+    """And any card that was cut for them."""
     side = debate.due.side
     assert side
-    target, reason = _target(debate, side), _reason(debate, side)
-    used = _quoted(debate)
-    choices = [
-        Notes(
-            speaker=seat.name,
-            target=target,
-            reason=seat.focus or reason,
-            evidence=_search(debate, step, seat, seat.focus or reason, used, target),
+    target = _target(debate, side)
+    held = {seat.name: _held(debate, step, seat, target) for seat in _candidates(debate, side)}
+    name = max(held, key=lambda name: held[name][0][0] if held[name] else -9)
+    seat, cited = debate.plan.seat(name), _cited(debate)
+    # A closing has only cards that were used, since it brings nothing new.
+    closing = debate.due.stage.kind == "closing"
+    hand = [(nearness, card) for nearness, card in held[name] if (card.id in cited) == closing]
+    reason = seat.focus or _reason(debate, side)
+    new = _new_card(debate, step, seat, target, reason, hand[0][0] if hand else None)
+    cards = new + [card for _, card in hand]
+    if not (cards or closing):
+        cards = _own_cards(debate, seat)
+    count = max(1, debate.plan.words(debate.due.stage) // WORDS_A_CARD)
+    if debate.budget(seat.model, step).whole_passages:
+        count = max(count, step.services.settings.knowledge.passages)
+    evidence = [card.offered_as(label) for label, card in enumerate(cards[:count], 1)]
+    return Notes(speaker=name, target=target, reason=reason, evidence=evidence), new
+
+
+def _own_cards(debate: Debate, seat: Seat) -> list[Card]:
+    """Those that were cited longest ago, or never, come first."""
+    if debate.due.action == "ask":
+        return []
+    cited = _cited(debate)
+    own = [card for card in debate.cards if (card.side, card.library) == (seat.side, seat.library)]
+    return sorted(own, key=lambda card: cited.get(card.id, 0))
+
+
+def _cited(debate: Debate) -> dict[str, int]:
+    """By a card's id, the last turn to cite it."""
+    speeches = list(islice(debate.latest(), _SPEECHES_REMEMBERED))[::-1]
+    return {each.card: speech.n for speech in speeches for each in speech.citations if each.card}
+
+
+def _held(
+    debate: Debate, step: Step, seat: Seat, target: OpenPoint | None
+) -> list[tuple[float, Card]]:
+    """With its nearness to what the speech is to be about, the nearest first."""
+    cards, subject = _own_cards(debate, seat), _subject(debate, seat, target)
+    if not (cards and subject and seat.library):
+        return [(0, card) for card in cards]
+    return nearest(step.services.library(seat.library, step.emit), cards, subject)
+
+
+def _subject(debate: Debate, seat: Seat, target: OpenPoint | None) -> str:
+    asked = next(debate.latest()).text if debate.due.action == "answer" else debate.question
+    return ". ".join(filter(None, (seat.focus, target.text if target else None, asked)))
+
+
+def _new_card(
+    debate: Debate,
+    step: Step,
+    seat: Seat,
+    target: OpenPoint | None,
+    reason: str | None,
+    best_held: float | None,
+) -> list[Card]:
+    plan, subject = debate.plan, _subject(debate, seat, target)
+    if not seat.library or debate.due.action == "ask" or debate.due.stage.kind == "closing":
+        return []
+    if debate.lacks_cards(seat.side) or not (subject or best_held is None):
+        return []
+    opposing = next(debate.latest(opposite(seat.side)), None)
+    query = step.render(
+        "debate/query",
+        motion=plan.question,
+        side=seat.side,
+        reason=reason or "",
+        point=target.text if target else "",
+        opposing=own_words(opposing.text)[:_QUERY_SPEECH_LENGTH] if opposing else "",
+    )
+    tries = EFFORTS[plan.research_depth].in_answer
+    with step.busy(f"{seat.name} looks for evidence"):
+        return cut_one(
+            Cutter(step, plan.question, plan.researcher, plan.checker),
+            seat.library,
+            seat.side,
+            query,
+            subject or reason or plan.question,
+            debate.cards,
+            tries=max(tries, _TRIES_WITH_NO_CARD) if best_held is None else tries,
+            nearer_than=-1 if best_held is None else best_held + _WORTH_CUTTING,
         )
-        for seat in _candidates(debate, side)
-    ]
-    best = max(choices, key=lambda notes: notes.evidence[0].passage.score if notes.evidence else -9)
-    seat = debate.plan.seat(best.speaker)
-    if not best.evidence or debate.budget(seat.model, step).candidates == 1:
-        return best, debate.state["leanings"]
-
-    weigher = Weigher(debate, step, seat.model)
-    with step.busy(f"{seat.name} weighs the evidence"):
-        chosen = None
-        if weigher.leanings and not _follows_a_summary(debate):
-            ahead = _search(debate, step, seat, best.reason, used, answering=False)
-            chosen = weigher.choose(side, best.evidence + ahead, weigh=False)
-        if chosen is None:
-            chosen = weigher.choose(side, best.evidence)
-            _weigh_ahead(debate, step, weigher, [*used, chosen.sentence] if chosen else used)
-    best.evidence = [chosen.model_copy(update={"label": 1})] if chosen else []
-    return best, weigher.leanings
-
-
-def _follows_a_summary(debate: Debate) -> bool:
-    """The server's cache is then lost anyway, so that weighing costs no second reading."""
-    return debate.since_summary == 0
-
-
-def _weigh_ahead(debate: Debate, step: Step, weigher: Weigher, used: list[str]) -> None:
-    """Each weighing empties the server's cache, so those up to the next summary come together."""
-    coming = (due for due in islice(debate.schedule, debate.position, None) if due.side)
-    count = min(debate.plan.summarize_every - debate.since_summary, _MOST_AHEAD)
-    earlier: Counter[Side] = Counter()
-    for number, due in enumerate(islice(coming, max(count, 0))):
-        seat = debate.plan.seat(due.seats[due.place])
-        reason = seat.focus or _reason(debate, seat.side, earlier[seat.side])
-        earlier[seat.side] += 1
-        if number and seat.model == weigher.model and due.action != "ask":
-            found = _search(debate, step, seat, reason, used, answering=False)
-            if chosen := weigher.choose(seat.side, found):
-                used = [*used, chosen.sentence]
 
 
 def _candidates(debate: Debate, side: Side) -> list[Seat]:
@@ -93,54 +133,8 @@ def _target(debate: Debate, side: Side) -> OpenPoint | None:
     return min(waiting, key=lambda point: point.id[-1], default=latest)
 
 
-def _reason(debate: Debate, side: Side, later: int = 0) -> str | None:
-    """The subject of this side's next speech, or of one that many `later`."""
+def _reason(debate: Debate, side: Side) -> str | None:
     reasons = debate.state["reasons"].get(side)
     if not reasons:
         return None
-    spoken = sum(turn["side"] == side for turn in debate.state["turns"])
-    return reasons[(spoken + later) % len(reasons)]
-
-
-def _quoted(debate: Debate) -> list[str]:
-    speeches = islice(debate.latest(), _QUOTES_REMEMBERED)
-    return [
-        citation.quote for speech in speeches for citation in speech.citations if citation.quote
-    ]
-
-
-def _search(
-    debate: Debate,
-    step: Step,
-    seat: Seat,
-    reason: str | None,
-    used: list[str],
-    target: OpenPoint | None = None,
-    *,
-    answering: bool = True,
-) -> list[Evidence]:
-    """Unless `answering`, by the reason alone, which is known before the other side has spoken."""
-    if seat.library is None or (answering and debate.due.action == "ask"):
-        return []
-    reasons = debate.state["reasons"]
-    opposing = next(debate.latest(opposite(seat.side)), None) if answering else None
-    values = {
-        "motion": debate.plan.question,
-        "side": seat.side,
-        "reason": reason or "; ".join(reasons.get(seat.side, [])),
-        "point": target.text if target else "",
-        "opposing": own_words(opposing.text)[:_QUERY_SPEECH_LENGTH] if opposing else "",
-    }
-    need = Need(
-        query=step.render("debate/query", **values),
-        # The motion's words would drown these, so it counts apart and for less.
-        subject=". ".join(filter(None, (values["reason"], values["point"])))
-        or debate.plan.question,
-        theme=debate.plan.question,
-        ours=reasons.get(seat.side, []),
-        theirs=reasons.get(opposite(seat.side), []),
-        used=used,
-    )
-    library = step.services.library(seat.library, step.emit)
-    count = step.services.settings.knowledge.passages
-    return find_evidence(library, need, count * debate.budget(seat.model, step).candidates)
+    return reasons[sum(turn["side"] == side for turn in debate.state["turns"]) % len(reasons)]

@@ -1,17 +1,16 @@
 """Settle the plan, and find every fault that can be found before the first speech."""
 
 from disputa.context import Services
+from disputa.debating.state import Debate
 from disputa.errors import UsageError
 from disputa.options.debate import DebateInput, Plan, make_plan
 from disputa.options.formats import Format, is_format_file, load_format
 from disputa.records.events import Notice
 from disputa.records.people import HUMAN
-from disputa.records.turns import SIDES
+from disputa.records.turns import SIDES, Side
+from disputa.research.cutting import Cutter
+from disputa.research.researcher import EFFORTS, Researcher
 from disputa.step import Step
-from disputa.text.tokens import estimate_tokens
-
-# Rules, task, evidence and a little of the last speech.
-_LEAST_PROMPT = 350
 
 
 def plan_debate(request: DebateInput, step: Step) -> Plan:
@@ -53,6 +52,21 @@ def plan_judging(request: DebateInput, step: Step) -> Plan:
     return plan
 
 
+def researcher_for(debate: Debate, step: Step) -> Researcher:
+    """A fork brings its cards along, and their libraries are not read again."""
+    plan, libraries = debate.plan, dict[str, list[Side]]()
+    read = {card.library for card in debate.cards}
+    for name, side in dict.fromkeys((seat.library, seat.side) for seat in plan.speakers):
+        if name and name not in read:
+            libraries.setdefault(name, []).append(side)
+    cutter = Cutter(step, plan.question, plan.researcher, plan.checker)
+    # With nothing to search, a large model finds a subject for each speech by itself.
+    budgets = (debate.budget(seat.model, step) for seat in plan.speakers)
+    wants_reasons = plan.rag or any(budget.framed or budget.led for budget in budgets)
+    effort = EFFORTS[plan.research_depth]
+    return Researcher(cutter, effort, libraries, plan.seed, debate.cards, wants_reasons)
+
+
 def _format(options: DebateInput, services: Services) -> Format:
     if isinstance(options.format, Format):
         return options.format
@@ -68,10 +82,4 @@ def _check_contexts(plan: Plan, step: Step) -> None:
     limits |= {seat.model: max(longest, limits.get(seat.model, 0)) for seat in plan.speakers}
     limits.pop(HUMAN, None)
     for model, limit in limits.items():
-        if step.abilities(model).prompt_limit(limit) < _LEAST_PROMPT + estimate_tokens(
-            plan.question
-        ):
-            raise UsageError(
-                f"{model} has a context of {step.abilities(model).context} tokens, too few for a "
-                f"prompt and a reply of {limit}. Raise models.context, or lower the token limits."
-            )
+        step.require_room(model, plan.question, limit)

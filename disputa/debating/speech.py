@@ -4,15 +4,22 @@ import dataclasses
 import re
 from itertools import islice
 
+from disputa.checking.sides import Sides
 from disputa.checking.speeches import Grounds
 from disputa.checking.support import Checker
 from disputa.debating.history import history_for
-from disputa.debating.state import Debate
+from disputa.debating.state import Debate, OpenPoint
 from disputa.llm.calls import Request
 from disputa.options.debate import MODERATOR
-from disputa.options.motions import is_question, target_of
-from disputa.records.events import TurnRestarted
-from disputa.records.turns import Point, Turn
+from disputa.options.motions import is_english, is_policy, is_question, target_of
+from disputa.records.run import Json
+from disputa.records.turns import Point, Side, Turn, opposite
+from disputa.speaking.argument import (
+    check_side,
+    maintained,
+    second_try,
+    with_markers,
+)
 from disputa.speaking.writer import Draft, Faults, Review, check_evidence, check_novelty, draft_turn
 from disputa.step import Step
 from disputa.text.sentences import split_sentences
@@ -28,12 +35,12 @@ from disputa.text.words import (
 # Kept free for the first words and for a repair's note.
 _RESERVE = 200
 _LONGEST_QUESTION = 200
-_RESTART_REASONS = {
-    "citations": "a citation failed its check",
-    "claims": "a claim failed its check",
-    "courtesy": "it made no argument",
-    "repeat": "it repeated an earlier speech",
+_TITLES = {
+    "affirmative": ("Affirmative", "The affirmative", "Proposition", "Pro"),
+    "negative": ("Negative", "The negative", "Opposition", "Con"),
 }
+_NO_CARDS = "We found nothing for our side in the documents, so I argue from reasons."
+_POINTS_WEIGHED = 2
 _SPEECHES_COMPARED = 16
 _LONGEST_POINT = 240
 _MARKER = re.compile(r"\s*\(“[^”]*”\)|\s*\[\d+\]")
@@ -56,26 +63,22 @@ class Debater:
         self._request = self._fitted_request()
 
     def write(self, faults: Faults) -> Draft:
-        debate, step, request, n = self._debate, self._step, self._request, self.blank.n
-        if faults:
-            step.emit(TurnRestarted(n=n, reason=_RESTART_REASONS[next(iter(faults))]))
-            note = step.render("debate/repair", motion=debate.plan.question, faults=faults)
-            request = dataclasses.replace(
-                request,
-                label=f"{request.label} repair",
-                prompt=f"{request.prompt}\n\n{note}",
-                temperature=min(request.temperature + 0.2, 2),
-                seed=None if request.seed is None else request.seed ^ 1,
-            )
-        frame = (
-            step.render("debate/frame", **self._values(), turn=n) if self._budget.framed else None
-        )
-        return draft_turn(request, step, n, frame)
+        debate, step, n = self._debate, self._step, self.blank.n
+        request = second_try(self._request, faults, step, n, debate.plan.question)
+        frame = None
+        if self._budget.led or self._budget.framed:
+            name = "debate/moves" if self._budget.led else "debate/frame"
+            frame = step.render(name, **self._values(), turn=n)
+        draft = draft_turn(request, step, n, frame)
+        text = with_markers(draft.text, self._evidence)
+        if debate.lacks_cards(self._seat.side) and not next(debate.latest(self._seat.side), None):
+            text = f"{_NO_CARDS} {text}" if is_english(debate.plan.question) else text
+        return dataclasses.replace(draft, text=text)
 
     def check(self, draft: Draft) -> Review[Turn]:
         return check_speech(self._debate, self.blank, draft, self._step)
 
-    def _values(self) -> dict[str, object]:
+    def _values(self) -> Json:
         debate, seat = self._debate, self._seat
         previous = next(debate.latest(), None)
         return {
@@ -91,12 +94,36 @@ class Debater:
             "focus": seat.focus,
             "reason": debate.notes.reason,
             "target": debate.notes.target,
+            "their_evidence": self._behind(debate.notes.target),
+            "ours": self._main_points(seat.side),
+            "theirs": self._main_points(opposite(seat.side)),
+            "policy": is_policy(debate.plan.question),
+            "documents": bool(seat.library),
             "evidence": self._evidence,
             "passages": self._budget.whole_passages,
             "guided": self._budget.framed,
-            "words": self._limit * 6 // 10,
+            "led": self._budget.led,
+            "words": debate.plan.words(debate.due.stage),
             "instructions": debate.due.stage.instructions,
         }
+
+    def _behind(self, point: OpenPoint | None) -> str | None:
+        """What the speech that made the point quoted."""
+        if point is None:
+            return None
+        speech = Turn.model_validate(self._debate.state["turns"][int(point.id[:-1]) - 1])
+        held = (each.quote or each.claim for each in speech.citations if not each.failed)
+        return next((text for text in held if repeated_share(text, point.text) < NEAR_REPEAT), None)
+
+    def _main_points(self, side: Side) -> list[str]:
+        """For a closing to weigh: those of the openings, or else the first that were made."""
+        if self._debate.due.stage.kind != "closing":
+            return []
+        made = (turn["points"] for turn in self._debate.state["turns"] if turn["side"] == side)
+        points = [each[0]["text"] for each in islice(filter(None, made), _POINTS_WEIGHED)]
+        # Teammates who both close begin from different points.
+        place = self._debate.due.place % max(len(points), 1)
+        return points[place:] + points[:place]
 
     def _task(self) -> str:
         values = self._values()
@@ -126,7 +153,13 @@ class Debater:
             temperature=debate.plan.temperature,
             seed=debate.plan.seed_for(self.blank.n),
             speaker=seat.name,
-            others=(*(name for name in debate.plan.names if name != seat.name), MODERATOR),
+            others=(
+                *(name for name in debate.plan.names if name != seat.name),
+                *_TITLES[opposite(seat.side)],
+                MODERATOR,
+                "Judge",
+            ),
+            titles=_TITLES[seat.side],
             trace={"speaker": seat.name, "stage": self.blank.stage, "side": seat.side},
         )
 
@@ -137,7 +170,7 @@ def check_speech(
     """Whether a model or a person gave it. Without a `step`, only what code can tell."""
     plan, notes, text = debate.plan, debate.notes, draft.text
     said = list(islice(debate.latest(), _SPEECHES_COMPARED))
-    known = [plan.question, notes.target.text if notes.target else ""]
+    known = [plan.question, _NO_CARDS, notes.target.text if notes.target else ""]
     known += [c.quote or "" for speech in said for c in speech.citations if c.status == "verified"]
     turn = blank.model_copy(update={"text": text})
     result = Review(turn)
@@ -150,13 +183,18 @@ def check_speech(
     if not plan.rag:
         turn.flags = [flag for flag in turn.flags if not flag.startswith("figure")]
     check_novelty(result, draft, said, plan.question, plan.names)
-    if target := notes.target:
+    if step and not (verbatim or debate.due.action == "ask" or turn.forfeit):
+        sides = Sides(step, plan.researcher, plan.question)
+        concedes = debate.due.stage.kind == "discussion"
+        check_side(result, maintained(draft, plan.names), sides, may_concede=concedes)
+    if (target := notes.target) and not turn.forfeit:
         shared = content_words(text) & content_words(target.text) - content_words(plan.question)
         if len(shared) >= 2 or target.id in words(text) or target.speaker in text:
             turn.answers = [target.id]
         else:
             turn.flags.append(f"does not take up point {target.id}")
-    if debate.due.action != "ask" and "courtesy" not in result.faults:
+            result.faults["answer"] = target.text
+    if debate.due.action != "ask" and not ("courtesy" in result.faults or turn.forfeit):
         # A person's claim is there to be answered, even one that failed.
         turn.points = _points(debate, turn, draft.own, [] if verbatim else turn.failed_spans)
     turn.flags += ["cut off by the token limit"] * draft.cut

@@ -12,6 +12,7 @@ from disputa.debating.schedule import ScheduledTurn, make_schedule
 from disputa.llm.abilities import Budget
 from disputa.options.debate import Plan
 from disputa.options.motions import is_english
+from disputa.records.cards import Card
 from disputa.records.events import TurnEnded
 from disputa.records.people import AUDIENCE, HUMAN
 from disputa.records.run import Json
@@ -21,6 +22,7 @@ from disputa.step import Log, Spent, Step
 
 class DebateOutput(TypedDict):
     plan: Json
+    cards: Log
     turns: Log
     verdict: Json | None
     usage: Spent
@@ -31,8 +33,8 @@ class DebateState(DebateOutput):
     """How many turns of the schedule are done."""
     reasons: dict[str, list[str]]
     """Each side's lines of argument, which steer its searches."""
-    leanings: dict[str, float]
-    """How far sentences lean toward the motion, by their hash."""
+    without_cards: list[Side]
+    """The sides that have documents, in which research found nothing for them."""
     summary: str
     summarized: int
     """The last turn that the summary covers."""
@@ -93,6 +95,13 @@ class Debate:
     @cached_property
     def turns(self) -> list[Turn]:
         return [Turn.model_validate(turn) for turn in self.state["turns"]]
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        return [Card.model_validate(card) for card in self.state.get("cards", ())]
+
+    def lacks_cards(self, side: Side) -> bool:
+        return side in self.state.get("without_cards", ())
 
     def latest(self, side: Side | None = None) -> Iterator[Turn]:
         """Speeches, newest first. Lazy, so that a turn costs the same however long the debate."""

@@ -43,6 +43,9 @@ class BlindTranscript:
         def own_words(text: str) -> str:
             return self.unnamed(_disarmed(text), speech)
 
+        if speech.forfeit:
+            flags = [own_words(flag) for flag in speech.flags]
+            return self._step.render("judge/speech", n=speech.n, text="…", flags=flags)
         text = own_words(speech.text)
         failed = {own_words(claim.text): claim for claim in speech.claims if claim.failed}
         for words, claim in failed.items():

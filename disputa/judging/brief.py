@@ -97,7 +97,7 @@ def _from_text(speeches: Sequence[Turn], summaries: Mapping[Side, str]) -> Itera
     """With no flow, a speech's point is its sentence nearest to the judge's summary."""
     for speech in speeches:
         sentences = split_sentences(speech.standing().text)
-        if speech.side is None or not sentences:
+        if speech.side is None or speech.forfeit or not sentences:
             continue
         summary = content_words(summaries.get(speech.side, ""))
         fitting = [s for s in sentences if len(s) <= _LONGEST_POINT] or sentences

@@ -20,6 +20,12 @@ def score_speech(judge: Judge, transcript: BlindTranscript, speech: Turn) -> Spe
     step = judge.step
     opposing = _opposing(transcript, speech)
     criteria = [criterion for criterion in CRITERIA if opposing or criterion != "rebuttal"]
+    if speech.forfeit:
+        reason = f"It counts for nothing, since it {' and '.join(speech.forfeit)}."
+        lowest = dict.fromkeys(criteria, 1.0)
+        return SpeechScore(
+            turn=speech.n, side=speech.side, judge=judge.model, marks=lowest, reason=reason
+        )
     english = is_english(speech.text)
     questions = {name: step.render("judge/criterion", criterion=name) for name in criteria}
 

@@ -6,6 +6,7 @@ from typing import Literal
 from disputa.text.tokens import OVERHEAD
 
 _SMALL_MODEL = 3_000_000_000
+_LARGE_MODEL = 6_000_000_000
 _ROOMY_CONTEXT = 16_000
 
 
@@ -19,10 +20,10 @@ class Budget:
     """Else only their points: a small model copies whole turns, even the other side's."""
     framed: bool = False
     """Code writes the first words of its replies, so that they keep their form and side."""
+    led: bool = False
+    """In an argument, code gives it only the first words of each move."""
     sentences: int | None = None
     """In a row. A small model that goes on for longer starts to argue both sides."""
-    candidates: int = 1
-    """Sentences to find for each one wanted. With more than one, it is handed only the best."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,15 @@ class Abilities:
     local: bool = False
     """It has one prompt cache and shares its server's memory, so calls are best made in order."""
 
+    @property
+    def small(self) -> bool:
+        return (self.parameters or _SMALL_MODEL) < _SMALL_MODEL
+
+    @property
+    def large(self) -> bool:
+        """One of unknown size is taken to be."""
+        return (self.parameters or _LARGE_MODEL) >= _LARGE_MODEL
+
     def prompt_limit(self, reply_tokens: int) -> int:
         """Tokens left for a prompt, as `estimate_tokens` counts them."""
         return self.context - reply_tokens - OVERHEAD
@@ -43,7 +53,9 @@ class Abilities:
     ) -> Budget:
         """The frames are in English, so other languages go without unless `guidance` is on."""
         roomy = self.context >= _ROOMY_CONTEXT
-        small = english and (self.parameters or _SMALL_MODEL) < _SMALL_MODEL
+        small = english and self.small
         if self.prefills and (small if guidance == "auto" else guidance == "on"):
-            return Budget(roomy, whole_turns=False, framed=True, sentences=2, candidates=3)
-        return Budget(roomy)
+            return Budget(roomy, whole_turns=False, framed=True, sentences=2)
+        return Budget(
+            roomy, led=self.prefills and english and guidance == "auto" and not self.large
+        )

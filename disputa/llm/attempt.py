@@ -34,7 +34,8 @@ class Attempt:
         self._request = request
         self._on_text = on_text
         self._longest = longest
-        self._cleaner = ReplyCleaner(request.speaker, request.others)
+        self._cast = request.speaker, request.others, request.titles
+        self._cleaner = ReplyCleaner(*self._cast)
         self._raw = ""
         self._whole = Piece()
         self._seconds = 0.0
@@ -79,7 +80,7 @@ class Attempt:
             raise Transient("the reply broke off before its end")
         if finish in ("error", "content_filter"):
             raise Transient(f"the server ended the reply with '{finish}'")
-        text = self._wanted(clean_reply(self._raw, self._request.speaker, self._request.others))
+        text = self._wanted(clean_reply(self._raw, *self._cast))
         return Reply(text=text, cut=finish == "length", probabilities=self._whole.probabilities)
 
     def _wanted(self, text: str) -> str:

@@ -35,6 +35,8 @@ class Request:
     stop: tuple[str, ...] = ()
     speaker: str | None = None
     others: tuple[str, ...] = ()
+    titles: tuple[str, ...] = ()
+    """What else the speaker may be labelled as."""
     trace: Mapping[str, str | int] = field(default_factory=dict)
 
     @property

@@ -52,10 +52,13 @@ _UNFINISHED_TOKEN = re.compile(r"<[|｜][\w▁]{0,40}[|｜]?")
 class ReplyCleaner:
     """Cleans one reply. With no speaker it is a document, whose code and JSON are left alone."""
 
-    def __init__(self, speaker: str | None = None, others: Iterable[str] = ()) -> None:
+    def __init__(
+        self, speaker: str | None = None, others: Iterable[str] = (), titles: Iterable[str] = ()
+    ) -> None:
+        """`titles` also stand for the speaker."""
         self._controls = _ControlFilter()
         self._tags = _TagFilter(is_document=speaker is None)
-        self._labels = _LabelFilter(speaker, others)
+        self._labels = _LabelFilter(speaker, others, titles)
         self._edges = _EdgeFilter()
         # True once the model began someone else's lines; the caller can stop the stream.
         self.ended = False
@@ -75,7 +78,9 @@ class ReplyCleaner:
         return self._edges.feed(self._labels.feed(self._tags.finish()) + self._labels.finish())
 
 
-def clean_reply(text: str, speaker: str | None = None, others: Iterable[str] = ()) -> str:
+def clean_reply(
+    text: str, speaker: str | None = None, others: Iterable[str] = (), titles: Iterable[str] = ()
+) -> str:
     """Clean a whole reply.
 
     Some chat templates open the reasoning themselves, so the reply only closes it. A stream has
@@ -89,7 +94,7 @@ def clean_reply(text: str, speaker: str | None = None, others: Iterable[str] = (
         if tags.closed_unopened_reasoning:
             start = position
             break
-    cleaner = ReplyCleaner(speaker, others)
+    cleaner = ReplyCleaner(speaker, others, titles)
     return cleaner.feed(text[start:]) + cleaner.finish()
 
 
@@ -207,17 +212,32 @@ class _TagFilter:
         return text
 
 
+def _so_far(word: str) -> str:
+    """A pattern for the word, or for as much of it as has come."""
+    return "".join(rf"(?:{letter}|\Z)" for letter in word)
+
+
+_PARTS_OF_A_TITLE = "|".join(
+    map(
+        _so_far,
+        "side team speaker opening rebuttal closing speech statement response reply "
+        "affirmative negative".split(),
+    )
+)
+
+
 class _Label:
-    """A name at the start of a line, as in `Ada:`, `**Ada**:` or `Ada (affirmative):`."""
+    """A name at the start of a line, as in `Ada:`, `**Ada** (affirmative):` or `### Ada`."""
 
     def __init__(self, name: str) -> None:
         parts = [
             r"[ \t#*_\[]{0,8}",
             *map(re.escape, name),
+            rf"(?:['’]s?)?(?:[ ,–-]{{1,3}}(?:{_PARTS_OF_A_TITLE}|\Z)){{0,3}}",
             r"[ *_\]]{0,4}",
             r"(?:\([^()\n]{0,60}(?:\)|\Z))?",
             r"[ *_\]]{0,4}",
-            "[:：]",
+            r"[:：\n]",
         ]
         self.whole = re.compile("".join(parts), re.IGNORECASE)
         self.beginning = re.compile("".join(rf"(?:{part}|\Z)" for part in parts), re.IGNORECASE)
@@ -226,10 +246,9 @@ class _Label:
 class _LabelFilter:
     """Drops the speaker's own label, and everything from another speaker's label on."""
 
-    def __init__(self, speaker: str | None, others: Iterable[str]) -> None:
-        self._own = _Label(speaker) if speaker else None
-        self._labels = [self._own] if self._own else []
-        self._labels += [_Label(name) for name in others if name]
+    def __init__(self, speaker: str | None, others: Iterable[str], titles: Iterable[str]) -> None:
+        self._own = [_Label(name) for name in (speaker, *titles) if name]
+        self._labels = self._own + [_Label(name) for name in others if name]
         self._held = ""
         self._at_line_start = True
         self._after_own_label = False
@@ -240,6 +259,11 @@ class _LabelFilter:
         return "".join(map(self._step, text))
 
     def finish(self) -> str:
+        """A heading on the last line has no line break to end it."""
+        is_heading = self._held.lstrip().startswith(("#", "**"))
+        return (self._step("\n").rstrip() if is_heading else "") + self._release()
+
+    def _release(self) -> str:
         held, self._held = self._held, ""
         return held
 
@@ -254,11 +278,11 @@ class _LabelFilter:
             if character in " \t":
                 return ""
             self._after_own_label = False
-        line = self.finish() + character
+        line = self._release() + character
         if self._at_line_start:
             for label in self._labels:
                 if label.whole.fullmatch(line):
-                    self._drop(line, own=label is self._own)
+                    self._drop(line, own=label in self._own)
                     return ""
             if any(label.beginning.fullmatch(line) for label in self._labels):
                 self._held = line
@@ -268,7 +292,7 @@ class _LabelFilter:
 
     def _drop(self, label: str, *, own: bool) -> None:
         self.ended = not own
-        self._after_own_label = own
+        self._after_own_label = own and not label.endswith("\n")
         runs = re.findall(r"\*+|(?<![^\W_])_+|_+(?![^\W_])", label)
         self._unclosed_emphasis = len(runs[-1]) if len(runs) % 2 else 0
 

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from disputa.options.debate import LONGEST_MOTION
+from disputa.options.motions import LONGEST_MOTION
 from disputa.options.seeds import Seed
 from disputa.records.turns import Turn
 from disputa.validation import Strict

@@ -7,9 +7,11 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from disputa.errors import UsageError
-from disputa.options.formats import Format, Stage
-from disputa.options.motions import spell_out
+from disputa.options.formats import Depth, Format, Stage
+from disputa.options.lengths import Length, words_of
+from disputa.options.motions import Motion, spell_out
 from disputa.options.seeds import Seed, derive_seed
+from disputa.records.cards import Card
 from disputa.records.people import HUMAN
 from disputa.records.turns import SIDES, Side, Turn
 from disputa.validation import Strict, split_names, suggestion
@@ -20,7 +22,6 @@ EXAMPLE_MOTION = (
 EXAMPLE_LIBRARY = "example"
 DEFAULT_LIBRARY = "default"
 MODERATOR = "Moderator"
-LONGEST_MOTION = 2000
 
 
 class Speaker(Strict):
@@ -68,11 +69,21 @@ class DebateOptions(Strict):
     library: str | None = Field(
         None, examples=["example"], description="`example`, or a name from `[knowledge.libraries]`."
     )
+    depth: Depth | None = Field(
+        None,
+        examples=["standard"],
+        description="Of research: `quick`, `standard` or `deep`. Default: the format's.",
+    )
+    length: Length = Field(
+        None,
+        examples=["medium"],
+        description="Of a speech: `short`, `medium`, `long` or words. Default: the format's.",
+    )
     order: Literal["fixed", "evidence"] = Field(
         "fixed", description="`evidence`: whoever has the best answer to the last point is next."
     )
     guidance: Literal["auto", "on", "off"] = Field(
-        "auto", description="Write a speech's first words. `auto`: for Ollama models under 3B."
+        "auto", description="Write a speech's first words. `auto`: for Ollama models under 6B."
     )
     tokens: dict[str, int] = Field(
         {},
@@ -138,22 +149,12 @@ class DebateOptions(Strict):
 class DebateInput(DebateOptions):
     """The debate graph's input. What is left out comes from the operator's `[debate]` table."""
 
-    motion: str = Field(description="A statement, a question, or shorthand such as 'THW …'.")
+    motion: Motion
     history: list[Turn] = Field([], description="Turns already spoken; the debate goes on.")
+    cards: list[Card] = Field([], description="Those that `history` was spoken with.")
     judge_only: bool = Field(
         False, exclude=True, description="Judge `history` as it stands, with no more speeches."
     )
-
-    @field_validator("motion")
-    @classmethod
-    def _motion_has_words(cls, motion: str) -> str:
-        if not any(character.isalnum() for character in motion):
-            raise ValueError('it is empty. Give one, such as "Cities should ban cars".')
-        if len(motion) > LONGEST_MOTION:
-            raise ValueError(
-                f"it is over {LONGEST_MOTION} characters. Put the background in a document."
-            )
-        return " ".join(motion.split())
 
 
 _NAMES: dict[Side, tuple[str, ...]] = {
@@ -189,11 +190,19 @@ class Plan(DebateOptions):
         return self.checker_model or self.model or self.summarizer_model
 
     @property
+    def researcher(self) -> str:
+        return self.model or self.summarizer_model
+
+    @property
+    def research_depth(self) -> Depth:
+        return self.depth or self.format.depth
+
+    @property
     def models(self) -> list[str]:
         """Every model that this debate will call."""
         judging = self.judge or any(stage.kind == "vote" for stage in self.format.stages)
         named = [seat.model for seat in self.speakers if seat.model != HUMAN]
-        named += [self.summarizer_model, self.checker]
+        named += [self.summarizer_model, self.checker, self.researcher]
         return list(dict.fromkeys(named + (self.judge_models if judging else [])))
 
     @property
@@ -207,7 +216,15 @@ class Plan(DebateOptions):
         return next(seat for seat in self.speakers if seat.name == name)
 
     def limit(self, stage: Stage) -> int:
-        return self.tokens.get(stage.title) or self.tokens.get(stage.kind) or stage.tokens
+        asked = self.length if stage.kind != "cross_examination" else None
+        # With room to overshoot, since a speech that is cut off loses its conclusion.
+        by_length = asked and 2 * words_of(asked)
+        named = self.tokens.get(stage.title) or self.tokens.get(stage.kind)
+        return named or by_length or stage.tokens
+
+    def words(self, stage: Stage) -> int:
+        most = self.limit(stage) * 6 // 10
+        return min(most, words_of(self.length)) if self.length else most
 
     def seed_for(self, number: int) -> int | None:
         return derive_seed(self.seed, number)
@@ -243,7 +260,7 @@ def make_plan(
         "judge_model": HUMAN if "judge" in options.you else options.judge_model or model,
         "you": [],
     }
-    return Plan.model_validate(options.model_dump(exclude={"history"}) | resolved)
+    return Plan.model_validate(options.model_dump(exclude={"history", "cards"}) | resolved)
 
 
 def _with_people(speakers: list[Speaker], seats: list[str]) -> list[Speaker]:

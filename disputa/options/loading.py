@@ -44,7 +44,8 @@ def override(settings: Settings, values: Mapping[str, object]) -> Settings:
     data = settings.model_dump()
     if values.get("model") is not None:
         # A model from a higher layer outranks the file's default for each job too.
-        data["debate"]["model"] = data["chat"]["model"] = data["check"]["model"] = None
+        for job in ("debate", "case", "check", "chat"):
+            data[job]["model"] = None
     for key, value in values.items():
         if value is not None:
             *tables, name = key.split(".")

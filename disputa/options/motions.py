@@ -1,7 +1,11 @@
 """Reading a motion as debaters write it."""
 
 import re
+from typing import Annotated
 
+from pydantic import AfterValidator, Field
+
+LONGEST_MOTION = 2000
 _SHORTHAND = {
     "THBT": "This House believes that",
     "THB": "This House believes",
@@ -13,6 +17,14 @@ _SHORTHAND = {
     "TH": "This House",
 }
 _SHORTHAND_WORD = re.compile(rf"(?:^|(?<=[,.:;)] ))({'|'.join(_SHORTHAND)})\b")
+_HOUSE = (
+    ("believes(?: that)?", ""),
+    ("would", "we should "),
+    ("supports", "we should support "),
+    ("opposes", "we should oppose "),
+    ("regrets", "we should regret "),
+    ("prefers", "we should prefer "),
+)
 _BANS = (
     re.compile(r"^(?:This House (?:opposes|regrets)) (.+)"),
     re.compile(
@@ -24,6 +36,7 @@ _BANS = (
         re.IGNORECASE,
     ),
 )
+_POLICY = re.compile(r"\b(?:should|must|ought)\b(?! (?:regret|oppose|prefer))", re.IGNORECASE)
 _DOUBTFUL = re.compile(r"\b(not|never|no)\b|n't", re.IGNORECASE)
 _ENGLISH = frozenset(
     "the should would this house that is are be of and than with for to by not it does "
@@ -36,8 +49,33 @@ _FOREIGN = frozenset(
 )
 
 
+def _tidied(motion: str) -> str:
+    if not any(character.isalnum() for character in motion):
+        raise ValueError('it is empty. Give one, such as "Cities should ban cars".')
+    if len(motion) > LONGEST_MOTION:
+        raise ValueError(
+            f"it is over {LONGEST_MOTION} characters. Put the background in a document."
+        )
+    return " ".join(motion.split())
+
+
+Motion = Annotated[
+    str,
+    AfterValidator(_tidied),
+    Field(description="A statement, a question, or shorthand such as 'THW …'."),
+]
+
+
 def spell_out(motion: str) -> str:
     return _SHORTHAND_WORD.sub(lambda match: _SHORTHAND[match[1]], motion)
+
+
+def as_statement(motion: str) -> str:
+    """Without the House, which a small model takes for a part of the subject."""
+    plain = spell_out(motion)
+    for house, ours in _HOUSE:
+        plain = re.sub(rf"\bThis House {house} ", ours, plain, count=1, flags=re.IGNORECASE)
+    return plain[:1].upper() + plain[1:]
 
 
 def target_of(motion: str) -> str | None:
@@ -51,6 +89,11 @@ def target_of(motion: str) -> str | None:
 def is_question(motion: str) -> bool:
     asked = motion.rstrip("\"'”’ ").endswith(("?", "？", "؟"))
     return asked or motion.lower().startswith("should ")
+
+
+def is_policy(motion: str) -> bool:
+    """Whether it asks for something to be done, and not only to be believed."""
+    return _POLICY.search(as_statement(motion)) is not None
 
 
 def is_english(text: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from disputa.errors import UsageError
+from disputa.options.case import CaseInput
 from disputa.options.debate import (
     DEFAULT_LIBRARY,
     EXAMPLE_LIBRARY,
@@ -79,7 +80,9 @@ def debate_input(settings: Settings, *, example: bool = False) -> DebateInput:
     return validate(DebateInput, options)
 
 
-def choose_library(options: DebateOptions, has_documents: Callable[[], bool]) -> str | None:
+def choose_library(
+    options: DebateOptions | CaseInput, has_documents: Callable[[], bool]
+) -> str | None:
     """Where a debate's documents come from. Other jobs have none unless they name a library."""
     if not options.rag:
         return None

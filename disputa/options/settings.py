@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, field_validator, model_validator
 
+from disputa.options.case import CaseOptions
 from disputa.options.chat import ChatOptions
 from disputa.options.check import CheckOptions
 from disputa.options.debate import DebateOptions
@@ -54,7 +55,7 @@ class ModelSettings(Strict):
         description="Ollama servers to spread calls over, in place of `OLLAMA_HOST`.",
     )
     remember_checks: bool = Field(
-        True, description="Keep each check's result, by model, claim and passage, for later runs."
+        True, description="Keep the results of checks and research, by model and text."
     )
     servers: dict[str, Server] = Field({}, description="More OpenAI-compatible servers, by name.")
 
@@ -82,7 +83,9 @@ class KnowledgeSettings(Strict):
     )
     chunk_size: int = Field(500, ge=50, description="Characters in a passage.")
     chunk_overlap: int = Field(50, ge=0, description="Characters shared by neighbouring passages.")
-    passages: int = Field(3, ge=1, le=50, description="Passages offered for each speech.")
+    passages: int = Field(
+        3, ge=1, le=50, description="Passages offered for each turn, where there is room."
+    )
     ocr: Literal["auto", "off"] = Field(
         "auto", description="Read scanned pages when the `ocr` extra is installed."
     )
@@ -186,6 +189,7 @@ class Settings(Strict):
     models: ModelSettings = ModelSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     debate: DebateOptions = DebateOptions()
+    case: CaseOptions = CaseOptions()
     check: CheckOptions = CheckOptions()
     chat: ChatOptions = ChatOptions()
     refine: RefineSettings = RefineSettings()

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, computed_field
 
+from disputa.records.cards import Card
+from disputa.records.case import Case
 from disputa.records.people import Waiting
 from disputa.records.turns import Claim, FlowPoint, Turn, make_flow
 from disputa.records.usage import Usage
@@ -12,7 +14,7 @@ from disputa.records.versions import Document
 
 FORMAT = 1
 Json = dict[str, Any]
-Kind = Literal["debate", "refine", "chat", "check"]
+Kind = Literal["debate", "refine", "chat", "check", "case"]
 Status = Literal["running", "waiting", "stopped", "failed", "done"]
 
 
@@ -39,8 +41,10 @@ class RunHeading(BaseModel):
 class RunRecord(RunHeading):
     settings: dict[str, Any] = {}
     usage: Usage = Usage()
+    cards: list[Card] = []
     turns: list[Turn] = []
     verdict: Verdict | None = None
+    case: Case | None = None
     waiting: Waiting | None = Field(None, description="What it waits for a person to give.")
     documents: list[Document] = []
     claims: list[Claim] = Field([], description="Of a check, whose text is in `settings`.")

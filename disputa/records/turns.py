@@ -1,5 +1,6 @@
 """What is said in a run: turns, their points and citations, and which point answered which."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -13,6 +14,13 @@ CitationStatus = Literal["verified", "cited", "unsupported"]
 Part = Literal["body", "preface", "acknowledgements", "contents", "references"]
 NO_EVIDENCE: tuple[Part, ...] = ("contents", "references")
 """They name findings, and report none."""
+OFF_SIDE, OFF_SUBJECT, REPEATS = "argues the other side", "is off the subject", "repeats turn"
+# A paper's own reference numbers, which a quote may leave out.
+REFERENCE_NUMBERS = re.compile(r"\[\d{1,3}(?:\s?[,;–-]\s?\d{1,3})*\]")
+NEEDS_A_SETTING = re.compile(
+    r"(?i)\b(?:interventions?|control (?:group|arm)|arms?|conditions|groups|this study|participants"
+    r"|we|our)\b"
+)
 _LONGEST_TITLE = 60
 
 
@@ -73,6 +81,19 @@ class Evidence(BaseModel):
     label: int
     sentence: str
     passage: Passage
+    card: str | None = None
+    claim: str | None = Field(None, description="Its card's.")
+
+    @property
+    def spoken(self) -> str:
+        """Without the source's own reference numbers, which would look like citations."""
+        return re.sub(rf"[;,]? ?{REFERENCE_NUMBERS.pattern}", "", self.sentence)
+
+    @property
+    def setting(self) -> str:
+        """Its document's title, if the sentence cannot be understood without."""
+        title = re.split(r"[:.?!](?:\s|$)", self.passage.title or "")[0]
+        return title if NEEDS_A_SETTING.search(self.sentence) and len(title) < 200 else ""
 
 
 class Sourced(Whereabouts):
@@ -103,6 +124,7 @@ class Citation(Sourced):
     marker: int = Field(description="The number in square brackets in the turn's text.")
     passage: str | None = None
     passage_id: str | None = None
+    card: str | None = Field(None, description="The id of the card that it cites.")
     problem: str | None = Field(None, description="Why the citation is unsupported.")
     span: tuple[int, int] | None = Field(None, description="Where its sentence is in the text.")
 
@@ -161,6 +183,11 @@ class Turn(BaseModel):
     points: list[Point] = []
     answers: list[str] = Field([], description="Ids of the points that this turn answers.")
     vote: float | None = Field(None, description="In a vote: the support for the motion, 0 to 1.")
+
+    @property
+    def forfeit(self) -> list[str]:
+        """The flags, if any, for which it can win no point."""
+        return [flag for flag in self.flags if flag.startswith((OFF_SIDE, OFF_SUBJECT, REPEATS))]
 
     @property
     def failed_spans(self) -> list[tuple[int, int]]:

@@ -3,7 +3,7 @@
 from disputa.errors import UsageError
 from disputa.options.models import from_llm_name
 from disputa.options.refine import RefineInput, RefinePlan, make_ids
-from disputa.retrieval.selection import Need, find_evidence
+from disputa.retrieval.selection import find_evidence
 from disputa.step import Step
 from disputa.text.tokens import estimate_tokens, head
 
@@ -25,7 +25,7 @@ def plan_refining(request: RefineInput, step: Step) -> RefinePlan:
         library = services.library(plan.library, step.emit, refresh=True)
         query = head(plan.brief, _QUERY_TOKENS)
         count = services.settings.knowledge.passages * _PASSAGES_FACTOR
-        plan.evidence = find_evidence(library, Need(query, query), count)
+        plan.evidence = find_evidence(library, query, count)
     fixed = estimate_tokens(
         plan.brief + (plan.rubric or "") + " ".join(e.sentence for e in plan.evidence)
     )

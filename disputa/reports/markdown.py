@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from disputa.records.cards import Card
 from disputa.records.marks import inline, mark_of
 from disputa.records.run import RunRecord
 from disputa.records.turns import Citation, Claim, Sourced, Turn
@@ -30,11 +31,14 @@ def to_markdown(run: RunRecord) -> str:
     if run.kind == "check" and run.settings:
         return _check(run)
     parts = [f"# {one_line(run.topic)}", f"Run {run.id}, {run.status}. {run.usage}."]
-    parts += [_turn(turn) for turn in run.turns]
+    if run.kind == "case" and run.settings:
+        parts.insert(1, f"The case for the {run.settings['side']}.")
+    parts += [_turn(turn, titled=run.kind == "case") for turn in run.turns]
     parts += _refinement(run.documents) if run.documents else []
     for section in verdict_sections(run.verdict) if run.verdict else ():
         items = "\n".join(f"- {one_line(item)}" for item in section.items)
         parts += filter(None, [f"## {section.title}", *map(plain, section.paragraphs), items])
+    parts += ["## Cards", *map(_card, run.cards)] if run.cards else []
     return "\n\n".join(parts) + "\n"
 
 
@@ -99,12 +103,20 @@ def _fenced(text: str, language: str) -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def _turn(turn: Turn) -> str:
+def _card(card: Card) -> str:
+    quote = f"“{one_line(inline(card.quote))}”"
+    claim = "" if card.claim == card.quote else f"{one_line(inline(card.claim))}\n\n> "
+    return f"**{card.id}**, {card.side}: {claim}{quote} ({one_line(inline(card.place))})"
+
+
+def _turn(turn: Turn, titled: bool) -> str:
+    """A case's parts are `titled`, in the place of a speaker's name."""
     if turn.model is None and turn.side is None:
         return f"*{one_line(turn.speaker)}: {one_line(turn.text)}*"
     notes = [*map(_citation, turn.citations), *map(_claim, turn.claims)]
     notes += [f"- Flag: {one_line(flag)}" for flag in turn.flags]
     heading = f"### {turn.n}. {one_line(turn.speaker)} ({one_line(turn_heading(turn))})"
+    heading = f"## {one_line(turn.speaker)}" if titled else heading
     return "\n\n".join(filter(None, (heading, plain(turn.text), "\n".join(notes))))
 
 

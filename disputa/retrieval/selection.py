@@ -1,22 +1,18 @@
-"""From a search's passages to the sentences that help one side."""
+"""From a search's passages to the sentences that are worth quoting."""
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from disputa.records.turns import Evidence, Passage
+from disputa.records.turns import REFERENCE_NUMBERS, Evidence, Passage
 from disputa.retrieval.library import Library
 from disputa.text.sentences import split_sentences
 from disputa.text.tokens import head
-from disputa.text.words import REFERENCE_NUMBERS
 
 _CANDIDATES_A_PASSAGE = 3
 _LONGEST_SENTENCE = 300
 _SHORTEST_SENTENCE = 40
-_THEME_WEIGHT = 0.5
-_LEANING_WEIGHT = 1.5
 _USED_PENALTY = 2.0
 _FRAGMENT_PENALTY = 0.5
 _FIGURE_BONUS = 0.08
@@ -37,40 +33,26 @@ _BIBLIOGRAPHY = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Need:
-    """What a speaker is looking for."""
+def find_evidence(
+    library: Library, query: str, count: int, used: Collection[str] = ()
+) -> list[Evidence]:
+    """The best sentence from each of `count` passages. Each passage's score is its sentence's.
 
-    query: str
-    subject: str
-    """What a sentence should be about."""
-    theme: str = ""
-    """The wider question, which it should not stray from."""
-    ours: Sequence[str] = ()
-    theirs: Sequence[str] = ()
-    """The two sides' reasons. A sentence nearer to theirs probably argues their case."""
-    used: Collection[str] = ()
-    """Sentences already quoted, which are offered again only if nothing else is left."""
-
-
-def find_evidence(library: Library, need: Need, count: int) -> list[Evidence]:
-    """The best sentence from each of `count` passages. Each passage's score is its sentence's."""
-    found = library.search(
-        need.query, count * _CANDIDATES_A_PASSAGE, refresh=False, evidence_only=True
+    Those in `used` are offered again only if nothing else is left.
+    """
+    candidates = quotable(
+        library.search(query, count * _CANDIDATES_A_PASSAGE, refresh=False, evidence_only=True)
     )
-    candidates = [(passage, sentence) for passage in found for sentence in _quotable(passage)]
-    candidates = [each for each in candidates if not _is_a_title(each[1])] or candidates
     if not candidates:
         return []
-    vectors = library.embed([sentence for _, sentence in candidates])
-    scores = vectors @ library.embed([need.subject])[0]
-    if need.theme:
-        scores += _THEME_WEIGHT * (vectors @ library.embed([need.theme])[0])
-    if need.ours and need.theirs:
-        ours, theirs = (library.embed(list(side)).mean(axis=0) for side in (need.ours, need.theirs))
-        scores += _LEANING_WEIGHT * (vectors @ (ours - theirs))
-    used = {_TRAILING_REFERENCES.sub("", quote).rstrip(".") for quote in need.used}
-    scores -= np.array([_penalty(*candidate, used) for candidate in candidates])
+    scores = library.embed([sentence for _, sentence in candidates]) @ library.embed([query])[0]
+    quotes = {_TRAILING_REFERENCES.sub("", quote).rstrip(".") for quote in used}
+    scores -= np.array(
+        [
+            flaws(passage, sentence) + _USED_PENALTY * any(quote in sentence for quote in quotes)
+            for passage, sentence in candidates
+        ]
+    )
 
     chosen: list[Evidence] = []
     for index in np.argsort(-scores.round(4), kind="stable"):
@@ -81,7 +63,16 @@ def find_evidence(library: Library, need: Need, count: int) -> list[Evidence]:
     return chosen[:count]
 
 
-def _quotable(passage: Passage) -> list[str]:
+def quotable(passages: Sequence[Passage]) -> list[tuple[Passage, str]]:
+    found = [(passage, sentence) for passage in passages for sentence in _sentences(passage)]
+    return [each for each in found if not _is_a_title(each[1])] or found
+
+
+def stands_alone(sentence: str) -> bool:
+    return bool(_WHOLE_SENTENCE.match(sentence)) and not _NEEDS_CONTEXT.match(sentence)
+
+
+def _sentences(passage: Passage) -> list[str]:
     sentences = [
         _TRAILING_REFERENCES.sub("", " ".join(sentence.split()))
         for sentence in split_sentences(passage.text)
@@ -96,13 +87,13 @@ def _is_a_title(sentence: str) -> bool:
     return len(words) > 2 and sum(word.istitle() for word in words) > _TITLE_SHARE * len(words)
 
 
-def _penalty(passage: Passage, sentence: str, used: Collection[str]) -> float:
+def flaws(passage: Passage, sentence: str) -> float:
+    """How much worse it is to quote than a whole sentence of the body. A figure helps."""
     fragment = not _WHOLE_SENTENCE.match(sentence) or bool(_BIBLIOGRAPHY.search(sentence))
     # A cited work's title reads like a sentence. Only its neighbours give it away.
     fragment |= len(_BIBLIOGRAPHY.findall(passage.text)) >= _ENTRIES_OF_A_BIBLIOGRAPHY
     return (
-        _USED_PENALTY * any(quote in sentence for quote in used)
-        + _FRAGMENT_PENALTY * fragment
+        _FRAGMENT_PENALTY * fragment
         + _FRAGMENT_PENALTY / 2 * (passage.part != "body")
         + _FRAGMENT_PENALTY / 2 * bool(_NEEDS_CONTEXT.match(sentence))
         - _FIGURE_BONUS * bool(_FIGURE.search(sentence))

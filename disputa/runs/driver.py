@@ -200,6 +200,8 @@ class Driver:
     def _input(self, job: Job, store: RunStore) -> Json:
         """If the checkpoints are gone, the turns in the store are still there to go on from."""
         graph_input = store.origin(self.id)[0]
-        if turns := store.load(self.id, last=job.history).turns:
-            return graph_input | {"history": [turn.model_dump() for turn in turns]}
-        return graph_input
+        run = store.load(self.id, last=job.history)
+        if not run.turns:
+            return graph_input
+        cards = {"cards": [card.model_dump() for card in run.cards]} if run.cards else {}
+        return graph_input | cards | {"history": [turn.model_dump() for turn in run.turns]}

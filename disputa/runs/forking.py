@@ -58,7 +58,7 @@ def fork(
     model = changes.pop("model", None)
     options = _with_model(run.settings, model) if model else run.settings
     options = options | {key: value for key, value in changes.items() if value is not None}
-    request = validate(DebateInput, options | {"history": history})
+    request = validate(DebateInput, options | {"history": history, "cards": run.cards})
     return start(
         settings, "debate", run.topic, request.model_dump(mode="json"), objects, parent=run.id
     )
@@ -107,6 +107,7 @@ def _cited_evidence(turn: Turn) -> list[Evidence]:
         Evidence(
             label=citation.marker,
             sentence=citation.quote or citation.passage,
+            card=citation.card,
             passage=Passage(
                 id=citation.passage_id or "", text=citation.passage, **citation.whereabouts
             ),

@@ -5,7 +5,7 @@ from typing import Any
 
 from langgraph.graph import StateGraph
 
-from disputa.graphs import chat, check, debate, refine
+from disputa.graphs import case, chat, check, debate, refine
 from disputa.records.run import Kind
 
 
@@ -24,6 +24,7 @@ class Job:
 
 JOBS: dict[Kind, Job] = {
     "debate": Job(debate.builder),
+    "case": Job(case.builder),
     "check": Job(check.builder),
     "refine": Job(refine.builder, starts_over_at="gather"),
     "chat": Job(chat.builder, turns="recent", history=200, endless=True),

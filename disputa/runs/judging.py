@@ -26,6 +26,7 @@ def judge_run(current: Settings, prefix: str, motion: str | None = None) -> Driv
         "motion": motion or run.topic,
         "judge_model": current.debate.judge_model or run.settings.get("judge_model"),
         "winner": current.debate.winner,
+        "cards": run.cards,
     }
     return _start(settings, options, run.turns, parent=run.id)
 

@@ -31,7 +31,9 @@ class Recorder:
         if not state.get("plan"):
             return
         result = {"settings": state["plan"]} | {
-            key: state[key] for key in ("usage", "verdict", "claims") if state.get(key)
+            key: state[key]
+            for key in ("usage", "verdict", "claims", "cards", "case")
+            if state.get(key)
         }
         if waiting:
             result["waiting"] = waiting

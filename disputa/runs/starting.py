@@ -8,6 +8,7 @@ from typing import Any
 from disputa.documents.readers import KINDS
 from disputa.errors import UsageError
 from disputa.objects import Objects, has_objects
+from disputa.options.case import CaseInput
 from disputa.options.check import CheckInput
 from disputa.options.debate import DEFAULT_LIBRARY
 from disputa.options.loading import override
@@ -58,6 +59,14 @@ def start_debate(
     return start(
         pin_knowledge(settings), "debate", request.motion, request.model_dump(mode="json"), objects
     )
+
+
+def start_case(
+    settings: Settings, motion: str, side: str, objects: Objects | None = None
+) -> Driver:
+    request = validate(CaseInput, settings.case.model_dump() | {"motion": motion, "side": side})
+    graph_input = request.model_dump(mode="json")
+    return start(pin_knowledge(settings), "case", request.motion, graph_input, objects)
 
 
 def start_refine(
@@ -165,7 +174,9 @@ def as_keywords(settings: Settings, graph_input: Json) -> Json:
     options["knowledge"] = graph_input.get("library")
     options["embedding_model"] = settings.knowledge.embedding_model
     return options | {
-        key: value for key, value in graph_input.items() if key not in (*options, "history")
+        key: value
+        for key, value in graph_input.items()
+        if key not in (*options, "history", "cards")
     }
 
 

@@ -1,20 +1,23 @@
 """Writing a turn, freely or in a frame, and the checks that every turn gets."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 from disputa.checking.speeches import Grounds, check_text
 from disputa.llm.calls import Request
-from disputa.records.turns import Turn
+from disputa.records.turns import REPEATS, Turn
 from disputa.step import Step
 from disputa.text.sentences import split_sentences, whole_sentences
 from disputa.text.words import is_courtesy, own_words, repeated_turn
 
 _GAP = "___"
+_MOVE = re.compile(rf"(.*?)((?:\s*{_GAP})+|\Z)", re.DOTALL)
+_TURNS = (", but ", "; however", ", yet ", ", while I ")
 _SENTENCE_TOKENS = 64
-_LEAST_TOKENS = 32
+_LEAST_TOKENS = 48
 
 
 Faults = dict[str, str]
@@ -73,26 +76,29 @@ def check_novelty(
         review.work.flags.append("makes no argument")
     elif twin := repeated_turn(own, earlier, topic):
         review.faults["repeat"] = twin.speaker
-        review.work.flags.append(f"repeats turn {twin.n}")
+        review.work.flags.append(f"{REPEATS} {twin.n}")
 
 
 def _fill(frame: str, request: Request, step: Step, turn: int) -> Draft:
-    """Have the model fill each gap in `frame`: a sentence each, and a few in the last."""
-    prefills = [prefill.strip() for prefill in frame.split(_GAP) if prefill.strip()]
-    text, own = "", []
-    for number, prefill in enumerate(prefills, 1):
-        last = number == len(prefills)
-        left = max(
-            request.max_tokens - len(text + prefill) // 4, min(_LEAST_TOKENS, request.max_tokens)
-        )
+    """Have the model write a sentence for each `___`, and at least `request.sentences` last."""
+    moves = [(lead, gaps.count(_GAP)) for lead, gaps in _MOVE.findall(frame) if lead.strip()]
+    text, own = "", list[str]()
+    for number, (lead, gaps) in enumerate(moves, 1):
+        joint = "\n\n" if "\n\n" in lead else " "
+        last = number == len(moves)
+        # It would answer a point while reciting it, and then be made to answer its own answer.
+        turns_next = not last and moves[number][0].lstrip().startswith("But ")
+        sentences = max(gaps, request.sentences or 1) if last else gaps
+        spent = len(" ".join(own)) // 4
+        left = max(request.max_tokens - spent, min(_LEAST_TOKENS, request.max_tokens))
         part = dataclasses.replace(
             request,
             label=f"{request.label} part {number}",
-            prefill=f"{text} {prefill}".lstrip(),
+            prefill=f"{text}{joint}{lead.strip()}".lstrip(),
             previewed=len(text),
-            max_tokens=left if last else min(left, _SENTENCE_TOKENS),
-            sentences=request.sentences if last else 1,
-            stop=("\n",),
+            max_tokens=left if last else min(left, sentences * _SENTENCE_TOKENS),
+            sentences=sentences,
+            stop=("\n", *_TURNS) if turns_next else ("\n",),
         )
         reply = step.ask(part, turn)
         # A prefill that the model did not finish is dropped with it.

@@ -22,8 +22,6 @@ _COURTESY = frozenset(
 )
 _STEM = 5
 NEAR_REPEAT = 0.5
-# A paper's own reference numbers, which a quote may leave out.
-REFERENCE_NUMBERS = re.compile(r"\[\d{1,3}(?:\s?[,;–-]\s?\d{1,3})*\]")
 
 
 def words(text: str) -> list[str]:

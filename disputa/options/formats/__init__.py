@@ -11,6 +11,7 @@ from disputa.text.files import read_toml
 from disputa.validation import Strict, suggestion, validate
 
 StageKind = Literal["opening", "rebuttal", "closing", "cross_examination", "discussion", "vote"]
+Depth = Literal["quick", "standard", "deep"]
 
 
 class Stage(Strict):
@@ -34,6 +35,7 @@ class Format(Strict):
     description: str = ""
     team_size: int = Field(2, ge=1, le=50)
     rounds: int = Field(2, ge=0, le=1000)
+    depth: Depth = "standard"
     min_rounds: int | None = Field(
         None, ge=1, description="From this round on, the rounds end once the speakers agree."
     )

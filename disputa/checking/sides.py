@@ -1,0 +1,92 @@
+"""Which side of a motion does a point help, if either?"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from disputa.checking.choice import CHOICE_TOKENS, Choice, choose, choose_each
+from disputa.checking.memory import Memory
+from disputa.llm.calls import Request
+from disputa.options.motions import as_statement, target_of
+from disputa.records.turns import Side
+from disputa.step import Step
+from disputa.text.tokens import estimate_tokens, head
+
+_ANSWERS = ("for", "against", "unrelated")
+_LONGEST_POINT = 250
+_AT_ONCE = 20
+_TOKENS_AN_ANSWER = 12
+_TRACE = {"speaker": "Researcher", "stage": "research"}
+
+
+@dataclass(frozen=True)
+class Leaning:
+    affirmative: float
+    """The probability that it helps the affirmative, supposing that it helps a side."""
+    bearing: float = 1
+    """The probability that it helps a side at all."""
+
+    @property
+    def side(self) -> Side:
+        return "affirmative" if self.affirmative >= 0.5 else "negative"
+
+    def toward(self, side: Side) -> float:
+        return self.affirmative if side == "affirmative" else 1 - self.affirmative
+
+
+class Sides:
+    def __init__(self, step: Step, model: str, motion: str) -> None:
+        self._step, self._model = step, model
+        self._abilities = step.abilities(model)
+        # A small model can tell good news from bad, but not that bad news speaks for a ban.
+        self._banned = target_of(motion) if self._abilities.local else None
+        self._motion = as_statement(motion)
+        self._memory = Memory(step, model)
+        self._answers: dict[str, Choice | None] = {}
+
+    def of(self, point: str) -> Leaning | None:
+        """None if the model's answer cannot be read."""
+        if not self._recall(point):
+            prompt, lead = self._prompt(point), self._step.render("check/lead")
+            fits = estimate_tokens(prompt) <= self._abilities.prompt_limit(CHOICE_TOKENS)
+            request = Request("side", self._model, "", prompt, 1, lead, trace=_TRACE)
+            self._keep(point, choose(self._step, request, _ANSWERS) if fits else None)
+        if (answer := self._answers[point]) is None:
+            return None
+        pro, con = answer.shares["for"], answer.shares["against"]
+        share = pro / (pro + con) if pro + con else 0.5
+        # The smallest models call nearly anything unrelated.
+        bearing = 1 if self._abilities.small else pro + con
+        return Leaning(1 - share if self._banned else share, bearing)
+
+    def ask_ahead(self, points: Iterable[str]) -> None:
+        """A hosted model answers many in one call."""
+        local = self._abilities.local
+        waiting = [point for point in dict.fromkeys(points) if not (local or self._recall(point))]
+        for start in range(0, len(waiting), _AT_ONCE):
+            batch = waiting[start : start + _AT_ONCE]
+            tokens = _TOKENS_AN_ANSWER * (len(batch) + 1)
+            prompt = self._step.render(
+                "check/sides", motion=self._motion, points=list(map(_one_line, batch))
+            )
+            if len(batch) > 1 and estimate_tokens(prompt) <= self._abilities.prompt_limit(tokens):
+                request = Request("sides", self._model, "", prompt, tokens, trace=_TRACE)
+                answers = choose_each(self._step, request, len(batch), _ANSWERS)
+                for point, answer in zip(batch, answers, strict=True):
+                    self._keep(point, answer)
+
+    def _prompt(self, point: str) -> str:
+        values = {"motion": self._motion, "banned": self._banned, "point": _one_line(point)}
+        return self._step.render("check/side", **values)
+
+    def _recall(self, point: str) -> bool:
+        if point not in self._answers and (kept := self._memory.choice(self._prompt(point))):
+            self._answers[point] = kept
+        return point in self._answers
+
+    def _keep(self, point: str, answer: Choice | None) -> None:
+        self._answers[point] = answer
+        self._memory.keep_choice(self._prompt(point), answer)
+
+
+def _one_line(point: str) -> str:
+    return head(" ".join(point.split()), _LONGEST_POINT)

@@ -1,0 +1,29 @@
+"""What a debater carries: a claim, the quote that shows it, and the side that it helps."""
+
+from pydantic import Field
+
+from disputa.records.turns import Evidence, Passage, Side, Whereabouts
+
+
+class Card(Whereabouts):
+    id: str = Field(description="Such as A1 or N2, for the affirmative and the negative.")
+    side: Side
+    claim: str = Field(description="One line: a model's, if it passed its check, or the quote.")
+    quote: str
+    source: str
+    probability: float | None = Field(
+        None, description="That the passage shows the claim. Null for the source's own words."
+    )
+    passage: str
+    passage_id: str
+    library: str
+
+    @property
+    def place(self) -> str:
+        return self._place(self.source)
+
+    def offered_as(self, label: int) -> Evidence:
+        passage = Passage(id=self.passage_id, text=self.passage, **self.whereabouts)
+        return Evidence(
+            label=label, sentence=self.quote, passage=passage, card=self.id, claim=self.claim
+        )

@@ -1,0 +1,174 @@
+"""Research before anyone speaks, in the steps of `graphs/research.py`."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+
+from disputa.checking.sides import Leaning
+from disputa.options.formats import Depth
+from disputa.records.cards import Card
+from disputa.records.events import Notice, Progress
+from disputa.records.turns import SIDES, Side
+from disputa.research.cutting import HELPS, Cut, Cutter, help_for
+from disputa.research.findings import Finding, best_first, search_widely
+from disputa.research.reasons import find_reasons
+from disputa.step import Step
+
+Reasons = dict[Side, list[str]]
+_SAME_POINT = 0.75
+_CROWDING = 0.25
+_SURENESS = 0.6
+
+
+@dataclass(frozen=True)
+class Effort:
+    """For each side."""
+
+    reasons: int
+    weighed: int
+    """Sentences that the model is asked about."""
+    cards: int
+    in_answer: int
+    """Sentences weighed before a speech, when no card answers the last one."""
+
+
+EFFORTS: dict[Depth, Effort] = {
+    "quick": Effort(reasons=2, weighed=5, cards=2, in_answer=0),
+    "standard": Effort(reasons=4, weighed=16, cards=6, in_answer=3),
+    "deep": Effort(reasons=6, weighed=60, cards=12, in_answer=6),
+}
+
+
+@dataclass(frozen=True)
+class Pile:
+    """One library's findings, on their way to becoming cards."""
+
+    library: str
+    sides: Sequence[Side]
+    findings: list[Finding]
+    cuts: list[Cut] = field(default_factory=list)
+
+
+@dataclass
+class Researcher:
+    cutter: Cutter
+    effort: Effort
+    libraries: Mapping[str, Sequence[Side]]
+    """With the sides that draw on each."""
+    seed: int | None
+    earlier: Sequence[Card] = ()
+    wants_reasons: bool = True
+
+    def reasons(self) -> Reasons:
+        step, model = self.cutter.step, self.cutter.model
+        if not self.wants_reasons:
+            return {}
+
+        def listed(side: Side) -> list[str]:
+            return find_reasons(
+                step, model, self.cutter.motion, side, self.effort.reasons, self.seed
+            )
+
+        with step.busy("Working out what the motion turns on"):
+            return dict(zip(SIDES, step.each(listed, SIDES, model), strict=True))
+
+    def search(self, reasons: Reasons) -> list[Pile]:
+        step, piles = self.cutter.step, []
+        for name, sides in self.libraries.items():
+            queries = [
+                f"{reason}. {self.cutter.motion}" for side in sides for reason in reasons[side]
+            ]
+            with step.busy("Searching the documents"):
+                library = step.services.library(name, step.emit)
+                piles.append(Pile(name, sides, search_widely(library, self.cutter.motion, queries)))
+        return piles
+
+    def cut(self, pile: Pile, reasons: Reasons) -> Pile:
+        step, leanings = self.cutter.step, self._weighed(pile, reasons)
+        chosen = [(each, side) for side in pile.sides for each in self._best(leanings, side)]
+        with step.busy("Cutting cards"):
+            cuts = step.each(lambda pair: self.cutter.word(*pair), chosen, self.cutter.model)
+        return replace(pile, cuts=cuts)
+
+    def checked(self, piles: list[Pile]) -> list[Card]:
+        cards: list[Card] = []
+        for pile in piles:
+            with self.cutter.step.busy("Checking the cards"):
+                cards += self.cutter.cards(pile.cuts, pile.library, [*self.earlier, *cards])
+        return cards
+
+    def _weighed(self, pile: Pile, reasons: Reasons) -> dict[Finding, Leaning]:
+        """A side that is left short gets a second look."""
+        step = self.cutter.step
+        library = step.services.library(pile.library, step.emit)
+        wanted = {side: library.embed(reasons[side] or [self.cutter.motion]) for side in SIDES}
+        taken: list[Finding] = []
+        queues = {side: best_first(pile.findings, wanted[side], taken) for side in pile.sides}
+        leanings: dict[Finding, Leaning] = {}
+        short, task = list(pile.sides), "Weighing the findings"
+        with step.busy(task):
+            for count in (self.effort.weighed, self.effort.weighed // 2):
+                for side in short * count:
+                    taken += islice(queues[side], 1)
+                # By document, so that a local server reads each title once.
+                fresh = sorted(taken[len(leanings) :], key=lambda each: each.passage.source)
+                self.cutter.sides.ask_ahead(each.in_context for each in fresh)
+                for each in fresh:
+                    step.emit(Progress(task=task, done=len(leanings), total=len(taken)))
+                    leaning = self.cutter.sides.of(each.in_context)
+                    leanings[each] = leaning or _by_meaning(each, wanted)
+                least = max(2, self.effort.cards // 2)
+                short = [side for side in short if len(self._best(leanings, side)) < least]
+        if all(map(_is_a_guess, leanings.values())):
+            return {each: _by_meaning(each, wanted) for each in leanings}
+        return leanings
+
+    def _best(self, leanings: Mapping[Finding, Leaning], side: Side) -> list[Finding]:
+        """The strongest first, each from another document as far as that goes."""
+        scores = {
+            each: each.score + _SURENESS * helps
+            for each, leaning in leanings.items()
+            if (helps := help_for(side, leaning)) >= HELPS
+        }
+        best: list[Finding] = []
+        while scores and len(best) < self.effort.cards:
+            used = Counter(each.passage.source for each in best)
+            top = max(scores, key=lambda e: scores[e] - _CROWDING * used[e.passage.source])
+            del scores[top]
+            if not top.repeats(best, _SAME_POINT):
+                best.append(top)
+        return best
+
+
+def _is_a_guess(leaning: Leaning) -> bool:
+    return leaning.bearing > HELPS and leaning.toward(leaning.side) < HELPS
+
+
+def _by_meaning(finding: Finding, wanted: Mapping[Side, np.ndarray]) -> Leaning:
+    """Where the model cannot tell: the side whose reasons are nearer."""
+    pro, con = (float((wanted[side] @ finding.vector).max()) for side in SIDES)
+    return Leaning(float(pro >= con))
+
+
+def report_research(step: Step, cards: Sequence[Card], documented: Collection[Side]) -> list[Side]:
+    """Returns the sides that have documents and no card."""
+    counts = Counter(card.side for card in cards)
+    if cards:
+        sources = len({card.source for card in cards})
+        text = (
+            f"Cards: {counts['affirmative']} for the motion and {counts['negative']} against, "
+            f"from {sources} document{'s' * (sources > 1)}."
+        )
+        step.emit(Notice(text=text))
+    if without := [side for side in SIDES if side in documented and not counts[side]]:
+        step.warn(lack_of_cards(without))
+    return without
+
+
+def lack_of_cards(sides: Sequence[Side]) -> str:
+    if len(sides) == len(SIDES):
+        return "Nothing in the documents was found to bear on the motion. It is left to reasons."
+    return f"Nothing in the documents was found to help the {sides[0]}, which argues from reasons."
