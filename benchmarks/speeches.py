@@ -17,9 +17,9 @@ from pathlib import Path
 import disputa
 
 DEBATES = [
-    ("Self-driving vehicles are safe enough for public roads", "av-documents"),
-    ("THW punish sports teams whose fans misbehave", None),
-    ("Do text messages improve patients' health?", "phone-documents"),
+    ("Cities should welcome robot taxis", "av-documents"),
+    ("THW make tobacco companies pay compensation to the individual", None),
+    ("Are text reminders an effective way to change patients' behaviour?", "phone-documents"),
     ("THBT economic sanctions against individual countries are immoral", None),
     ("THW ban tests of driverless cars on city streets", "av-documents"),
     ("TH regrets the hosting of the 2008 Beijing Olympics", None),

@@ -6,7 +6,7 @@ from itertools import islice
 from disputa.records.cards import Card
 from disputa.records.turns import Side
 from disputa.research.cutting import HELPS, Cutter, help_for
-from disputa.research.findings import Finding, best_first, search_for
+from disputa.research.findings import Finding, aptness, best_first, search_for
 from disputa.retrieval.library import Library
 
 _PASSAGES = 9
@@ -40,7 +40,7 @@ def cut_one(
     ]
     found = search_for(library, cutter.motion, query, _PASSAGES)
     near = [each for each in found if float(each.vector @ wanted) > nearer_than]
-    candidates = list(islice(best_first(near, wanted[None], taken), tries))
+    candidates = list(islice(best_first(aptness(near, wanted[None]), taken), tries))
     cutter.sides.ask_ahead(each.in_context for each in candidates)
     for each in candidates:
         leaning = cutter.sides.of(each.in_context)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,20 +24,25 @@ _SIGNS = [
         ),
         (
             0.12,
-            r"\d ?(?:%|percent|million|billion|times|seconds|mph|kg)|[$€£]\d|\b\d+ (?:of|in) \d",
+            r"\d ?(?:%|percent|[mb]illion|times|seconds)|[$€£]\d|\b\d+ (?:out of|of|in) \d",
         ),
         # A limit on what can be said.
+        (0.12, r"\b(?:only|limited to|lacks?|assumptions?|in (?:each|every) \w+)\b"),
+        # A thing that did not work, or is not there.
         (
-            0.15,
-            r"\b(?:only|limited to|no (?:\w+ ){0,2}(?:evidence|differences?|effect|requirement)"
-            r"|not (?:\w+ly )?(?:yet|been|enabled|designed|apply|significant\w*|differ\w*)"
-            r"|did not|not (?:able|effective)|lacks?|assumptions?|in (?:each|every) \w+)\b",
+            0.25,
+            r"\b(?:no (?:\w+ ){0,2}(?:evidence|differences?|effect|requirement|association)"
+            r"|not (?:\w+ly )?(?:enabled|designed|significant\w*|differ\w*|effective|improve\w*)"
+            r"|not (?:able to \w+|more likely|have (?:high|low)er))\b",
         ),
+        # How the work was done.
+        (-0.35, r"\b(?:excluded|eligib\w+|enrol\w+|allocated|analy[sz](?:es|ed)|baseline)\b"),
         # A plan or a promise.
         (
             -0.3,
             r"\b(?:will|aim(?:s|ed)?|objectives?|purpose|hypothesi[sz]\w*|encourage[sd]|should"
-            r"|intend\w*|committed|necessary|(?:further|future|more) (?:research|work|stud\w+))\b",
+            r"|intend\w*|wants to|committed|necessary|(?:further|future"
+            r"|more) (?:research|work|stud\w+))\b",
         ),
         # The document about itself.
         (
@@ -66,8 +71,15 @@ _OWN_PASSAGES = 10
 # Beyond this, a sentence is nearer to the motion only because it says less of its own.
 _NEAR_ENOUGH = 0.42
 _LONGEST_TITLE = 120
+_ENOUGH_FOR_A_TOPIC = 50
+_FEWEST_WORDS = 10
+# Below this, a sentence shares the documents' topic and nothing more.
+_APT = 0.15
+_OPENING = 8
+_A_RESULT = 0.1
+_MAIN = 0.35
 _SAME = 0.85
-_CROWDING = 0.04
+_CROWDING = 0.07
 
 
 @dataclass(eq=False)
@@ -77,6 +89,7 @@ class Finding:
     vector: np.ndarray = field(repr=False)
     score: float
     """How near it is to the motion, and how much it reads like a result."""
+    is_main: bool = False
 
     @property
     def in_context(self) -> str:
@@ -94,21 +107,26 @@ def search_widely(library: Library, motion: str, queries: Sequence[str]) -> list
     sources = dict.fromkeys(passage.source for passage in found)
     if len(every := library.sources()) <= _MOST_DOCUMENTS:
         sources |= dict.fromkeys(every)
-    for source in list(sources)[:_MOST_DOCUMENTS] if every else ():
+    nearest = list(sources)[:_MOST_DOCUMENTS] if every else []
+    for source in nearest:
         for query in (motion, *_FOR_RESULTS):
             found += _search(library, query, _OWN_PASSAGES, [source])
-    return _findings(library, found, motion)
+    openings = library.openings(nearest, _OPENING) if nearest else []
+    findings = _findings(library, found + openings, motion)
+    # A document says first what it found, in an abstract or its opening lines.
+    first = {passage.id for passage in openings}
+    for each in findings:
+        each.is_main = each.passage.id in first and _wording(each.sentence) >= _A_RESULT
+    return findings
 
 
 def search_for(library: Library, motion: str, query: str, count: int) -> list[Finding]:
     return _findings(library, _search(library, query, count), motion)
 
 
-def best_first(
-    findings: list[Finding], wanted: np.ndarray, taken: list[Finding]
-) -> Iterator[Finding]:
-    """By nearness to any of `wanted`, spread over the documents. `taken` may grow meanwhile."""
-    scores = {each: each.score + float((wanted @ each.vector).max()) / 3 for each in findings}
+def best_first(apt: Mapping[Finding, float], taken: list[Finding]) -> Iterator[Finding]:
+    """Spread over the documents, and with no repeat of `taken`, which may grow meanwhile."""
+    scores = dict(apt)
     while scores:
         used = Counter(each.passage.source for each in taken)
         best = max(scores, key=lambda each: scores[each] - _CROWDING * used[each.passage.source])
@@ -117,16 +135,41 @@ def best_first(
             yield best
 
 
+def aptness(findings: Sequence[Finding], wanted: np.ndarray) -> dict[Finding, float]:
+    """Each one's score, plus its nearness to any of `wanted`.
+
+    What all findings share is taken out first, or "driverless" would outweigh "safe".
+    """
+    if not findings:
+        return {}
+    vectors = np.array([each.vector for each in findings])
+    topic = vectors.mean(axis=0) * min(1, len(findings) / _ENOUGH_FOR_A_TOPIC)
+    nearness = (_without(topic, vectors) @ _without(topic, wanted).T).max(axis=1)
+    nearness = np.where([each.is_main for each in findings], nearness + _MAIN, nearness)
+    nearness -= 0.3 * (nearness < _APT)
+    return {each: each.score + float(near) for each, near in zip(findings, nearness, strict=True)}
+
+
+def _without(topic: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    rest = vectors - topic
+    return np.asarray(rest / np.maximum(np.linalg.norm(rest, axis=1, keepdims=True), 1e-6))
+
+
 def worth(sentence: str, passage: Passage) -> float:
     """A result or a limit on the whole question counts for it, and a promise against."""
     section = passage.section or ""
     return (
-        sum(weight for weight, sign in _SIGNS if sign.search(sentence))
+        _wording(sentence)
         + 0.1 * bool(_RESULTS.search(section))
-        - 0.15 * bool(_METHODS.search(section) and not _RESULTS.search(section))
+        - 0.3 * bool(_METHODS.search(section) and not _RESULTS.search(section))
         - 0.3 * bool(_UNDONE.search(passage.title or ""))
-        - flaws(passage, sentence) / 2
+        - flaws(passage, sentence)
+        - 0.2 * (len(sentence.split()) < _FEWEST_WORDS)
     )
+
+
+def _wording(sentence: str) -> float:
+    return sum(weight for weight, sign in _SIGNS if sign.search(sentence))
 
 
 def _search(library: Library, query: str, k: int, sources: Sequence[str] = ()) -> list[Passage]:

@@ -5,21 +5,27 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-import numpy as np
-
 from disputa.checking.sides import Leaning
 from disputa.options.formats import Depth
 from disputa.records.cards import Card
 from disputa.records.events import Notice, Progress
 from disputa.records.turns import SIDES, Side
 from disputa.research.cutting import HELPS, Cut, Cutter, help_for
-from disputa.research.findings import Finding, best_first, search_widely
+from disputa.research.findings import Finding, aptness, best_first, search_widely
 from disputa.research.reasons import find_reasons
 from disputa.step import Step
 
 Reasons = dict[Side, list[str]]
+Aptness = Mapping[Side, Mapping[Finding, float]]
+# A model's reasons are benefits and harms. That a thing simply does not work is seldom among them.
+_ANY_REASON = {
+    "affirmative": "It worked, with a significant improvement.",
+    "negative": "It failed, did harm, or had no significant effect.",
+}
 _SAME_POINT = 0.75
 _CROWDING = 0.25
+_FEWEST = 2
+_FAR_BEHIND = 0.6
 _SURENESS = 0.6
 
 
@@ -36,7 +42,7 @@ class Effort:
 
 
 EFFORTS: dict[Depth, Effort] = {
-    "quick": Effort(reasons=2, weighed=5, cards=2, in_answer=0),
+    "quick": Effort(reasons=3, weighed=7, cards=2, in_answer=0),
     "standard": Effort(reasons=4, weighed=16, cards=6, in_answer=3),
     "deep": Effort(reasons=6, weighed=60, cards=12, in_answer=6),
 }
@@ -87,8 +93,15 @@ class Researcher:
         return piles
 
     def cut(self, pile: Pile, reasons: Reasons) -> Pile:
-        step, leanings = self.cutter.step, self._weighed(pile, reasons)
-        chosen = [(each, side) for side in pile.sides for each in self._best(leanings, side)]
+        step = self.cutter.step
+        library = step.services.library(pile.library, step.emit)
+        wanted = {
+            side: library.embed([*reasons[side], self.cutter.motion, _ANY_REASON[side]])
+            for side in SIDES
+        }
+        apt = {side: aptness(pile.findings, wanted[side]) for side in SIDES}
+        leanings = self._weighed(pile, apt)
+        chosen = [(each, side) for side in pile.sides for each in self._best(leanings, side, apt)]
         with step.busy("Cutting cards"):
             cuts = step.each(lambda pair: self.cutter.word(*pair), chosen, self.cutter.model)
         return replace(pile, cuts=cuts)
@@ -100,13 +113,11 @@ class Researcher:
                 cards += self.cutter.cards(pile.cuts, pile.library, [*self.earlier, *cards])
         return cards
 
-    def _weighed(self, pile: Pile, reasons: Reasons) -> dict[Finding, Leaning]:
+    def _weighed(self, pile: Pile, apt: Aptness) -> dict[Finding, Leaning]:
         """A side that is left short gets a second look."""
         step = self.cutter.step
-        library = step.services.library(pile.library, step.emit)
-        wanted = {side: library.embed(reasons[side] or [self.cutter.motion]) for side in SIDES}
         taken: list[Finding] = []
-        queues = {side: best_first(pile.findings, wanted[side], taken) for side in pile.sides}
+        queues = {side: best_first(apt[side], taken) for side in pile.sides}
         leanings: dict[Finding, Leaning] = {}
         short, task = list(pile.sides), "Weighing the findings"
         with step.busy(task):
@@ -119,26 +130,28 @@ class Researcher:
                 for each in fresh:
                     step.emit(Progress(task=task, done=len(leanings), total=len(taken)))
                     leaning = self.cutter.sides.of(each.in_context)
-                    leanings[each] = leaning or _by_meaning(each, wanted)
-                least = max(2, self.effort.cards // 2)
-                short = [side for side in short if len(self._best(leanings, side)) < least]
+                    leanings[each] = leaning or _by_meaning(each, apt)
+                least = max(_FEWEST, self.effort.cards // 2)
+                short = [side for side in short if len(self._best(leanings, side, apt)) < least]
         if all(map(_is_a_guess, leanings.values())):
-            return {each: _by_meaning(each, wanted) for each in leanings}
+            return {each: _by_meaning(each, apt) for each in leanings}
         return leanings
 
-    def _best(self, leanings: Mapping[Finding, Leaning], side: Side) -> list[Finding]:
+    def _best(self, leanings: Mapping[Finding, Leaning], side: Side, apt: Aptness) -> list[Finding]:
         """The strongest first, each from another document as far as that goes."""
         scores = {
-            each: each.score + _SURENESS * helps
+            each: apt[side][each] + _SURENESS * helps * leaning.bearing**0.5
             for each, leaning in leanings.items()
             if (helps := help_for(side, leaning)) >= HELPS
         }
+        # Beyond the first few, a weak card is worse than none: a speech will be built on it.
+        least = max(scores.values(), default=0) - _FAR_BEHIND
         best: list[Finding] = []
         while scores and len(best) < self.effort.cards:
             used = Counter(each.passage.source for each in best)
             top = max(scores, key=lambda e: scores[e] - _CROWDING * used[e.passage.source])
-            del scores[top]
-            if not top.repeats(best, _SAME_POINT):
+            is_wanted = scores.pop(top) >= least or len(best) < _FEWEST
+            if is_wanted and not top.repeats(best, _SAME_POINT):
                 best.append(top)
         return best
 
@@ -147,10 +160,9 @@ def _is_a_guess(leaning: Leaning) -> bool:
     return leaning.bearing > HELPS and leaning.toward(leaning.side) < HELPS
 
 
-def _by_meaning(finding: Finding, wanted: Mapping[Side, np.ndarray]) -> Leaning:
+def _by_meaning(finding: Finding, apt: Aptness) -> Leaning:
     """Where the model cannot tell: the side whose reasons are nearer."""
-    pro, con = (float((wanted[side] @ finding.vector).max()) for side in SIDES)
-    return Leaning(float(pro >= con))
+    return Leaning(float(apt["affirmative"][finding] >= apt["negative"][finding]))
 
 
 def report_research(step: Step, cards: Sequence[Card], documented: Collection[Side]) -> list[Side]:

@@ -87,6 +87,19 @@ class Library:
         )
         return {each.source: About.model_validate_json(each.about) for each in read}
 
+    def openings(self, sources: Collection[str], count: int) -> list[Passage]:
+        """The first `count` passages of the body of each of these indexed files."""
+
+        def read(catalog: Catalog) -> list[Passage]:
+            firsts: dict[str, list[Passage]] = {source: [] for source in sources}
+            for place in catalog.places():
+                held = firsts.get(place.source)
+                if held is not None and len(held) < count and place.part == "body":
+                    held.append(catalog.passage(place, 0))
+            return [passage for held in firsts.values() for passage in held]
+
+        return self.use_catalog(read, ignore)
+
     def update(self, on_event: Emit = ignore) -> IndexReport:
         """Index new and changed files, and forget deleted ones."""
 
