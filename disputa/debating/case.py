@@ -21,6 +21,7 @@ from disputa.step import Log, Spent, Step
 Task = Literal["reading", "contention", "objection", "answer", "question", "weak_spot"]
 _CONTENTIONS: dict[Depth, int] = {"quick": 2, "standard": 3, "deep": 4}
 _FEWEST = 2
+NO_CARD = "has no card behind it"
 _WORDS: dict[Task, int] = {
     "reading": 70,
     "contention": 100,
@@ -124,8 +125,7 @@ def assembled(state: CaseState) -> Case:
         return Argument(text=standing.text, turn=turn.n, cards=list(cards))
 
     weak_spots = [turn.text for turn in of("weak_spot")]
-    for turn in of("contention") if plan.library else ():
-        weak_spots += [f"{turn.speaker} has no card behind it."] * (not argument(turn).cards)
+    weak_spots += [f"{turn.speaker} {NO_CARD}." for turn in turns if NO_CARD in turn.flags]
     return Case(
         side=plan.side,
         reading=of("reading")[0].text,

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from disputa.checking.sides import Sides
 from disputa.checking.speeches import Grounds
 from disputa.checking.support import Checker
-from disputa.debating.case import CaseState, Part
+from disputa.debating.case import NO_CARD, CaseState, Part
 from disputa.llm.calls import Request
 from disputa.options.case import CasePlan
 from disputa.options.motions import is_english, is_policy, is_question
@@ -78,6 +78,9 @@ class PartWriter:
         if task in _ARGUMENTS and not review.work.forfeit:
             sides = Sides(step, plan.model, plan.question)
             check_side(review, maintained(draft, [_OPPONENT]), sides)
+        is_backed = any(each.card and not each.failed for each in review.work.citations)
+        if plan.library and task == "contention" and not is_backed:
+            review.work.flags.append(NO_CARD)
         review.work.flags += ["cut off by the token limit"] * draft.cut
         return review
 

@@ -111,8 +111,9 @@ class Debater:
         """What the speech that made the point quoted."""
         if point is None:
             return None
-        speech = Turn.model_validate(self._debate.state["turns"][int(point.id[:-1]) - 1])
-        held = (each.quote or each.claim for each in speech.citations if not each.failed)
+        speeches = self._debate.latest(point.side)
+        cited = next((s.citations for s in speeches if point.id in {p.id for p in s.points}), [])
+        held = (each.quote or each.claim for each in cited if not each.failed)
         return next((text for text in held if repeated_share(text, point.text) < NEAR_REPEAT), None)
 
     def _main_points(self, side: Side) -> list[str]:
