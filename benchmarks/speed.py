@@ -1,6 +1,6 @@
 """The default debate on real Ollama, beside the plain loop and beside debatebench.
 
-    python -m benchmarks.speed documents DOCUMENTS
+    python -m benchmarks.speed documents DOCUMENTS [MOTION]
     python -m benchmarks.speed words PATH_TO_DEBATEBENCHS_DEBATE_COMMAND
 
 The model is DISPUTA_MODEL. It is loaded, and the documents are indexed, before any clock starts.
@@ -26,7 +26,7 @@ from disputa.ollama.server import connect
 from disputa.options.debate import EXAMPLE_MOTION
 from disputa.options.loading import load_settings
 from disputa.options.models import parse_model_name
-from disputa.records.events import TurnEnded
+from disputa.records.events import TurnEnded, TurnStarted
 
 
 def warm_server():
@@ -53,8 +53,9 @@ def report(name, seconds, texts, slot=None):
     return seconds, words
 
 
-def ours(**options):
-    slot, ask, ends, replies, texts = OneSlot(), Models.ask, [], [], []
+def ours(motion, **options):
+    """Seconds to the last speech, the words written, and the seconds that research took."""
+    slot, ask, starts, ends, replies, texts = OneSlot(), Models.ask, [], [], [], []
 
     def metered(models, request, *rest):
         reply = ask(models, request, *rest)
@@ -66,6 +67,8 @@ def ours(**options):
         return reply
 
     def clock(event):
+        if isinstance(event, TurnStarted) and event.turn.side:
+            starts.append(time.perf_counter() - started)
         if isinstance(event, TurnEnded) and event.turn.side:
             ends.append(time.perf_counter() - started)
             print(f"  {ends[-1]:4.0f} s {event.turn.side}: {event.turn.text}", flush=True)
@@ -74,29 +77,30 @@ def ours(**options):
 
     started = time.perf_counter()
     with patch.object(Models, "ask", metered):
-        run = disputa.debate(EXAMPLE_MOTION, seed=1, on_event=clock, **options)
-    if run.verdict:
-        print(f"the judge: {time.perf_counter() - started - ends[-1]:.0f} s")
-    return report("Disputa", ends[-1], texts, slot)
+        run = disputa.debate(motion, seed=1, judge=False, on_event=clock, **options)
+    cited = {each.source for turn in run.turns for each in turn.citations if not each.failed}
+    print(f"run {run.id} cites {len(cited)} documents: {sorted(cited)}")
+    return *report("Disputa", ends[-1], texts, slot), starts[0]
 
 
-def documents(folder):
+def documents(folder, motion=EXAMPLE_MOTION):
     url, tag = warm_server()
     library = disputa.Library(folder)
     library.search("warm up")
-    seconds, words = ours(knowledge=folder)
+    seconds, words, research = ours(motion, knowledge=folder)
     slot, started = OneSlot(), time.perf_counter()
-    speeches = list(plain_debate(url, tag, EXAMPLE_MOTION, library, on_call=slot.see))
+    speeches = list(plain_debate(url, tag, motion, library, on_call=slot.see))
     took = time.perf_counter() - started
     _, plain_words = report("plain loop", took, [speech["text"] for speech in speeches], slot)
-    by_word = took / plain_words / (seconds / words)
-    print(f"for each word that the model wrote, {by_word:.2f} times as fast")
+    for name, spent in (("with research", seconds), ("with the cards ready", seconds - research)):
+        by_word = took / plain_words / (spent / words)
+        print(f"{name}: {spent:.0f} s, and {by_word:.2f} times as fast for each written word")
 
 
 def words(debate_command):
     """debatebench seats one speaker a side, so both hold an opening, two rebuttals and a close."""
     url, tag = warm_server()
-    seconds, spoken = ours(rag=False, judge=False, team_size=1)
+    seconds, spoken, _ = ours(EXAMPLE_MOTION, rag=False, team_size=1)
     with tempfile.TemporaryDirectory() as folder:
         teams = []
         for side in ("pro", "con"):

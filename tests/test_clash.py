@@ -128,11 +128,15 @@ def test_a_user_can_write_a_format(server):
         ("This House would ban zoos", "zoos"),
         ("Should homework be abolished?", "homework"),
         ("This House regrets the rise of streaming", "the rise of streaming"),
+        ("This House believes that eating meat is immoral", "eating meat"),
+        ("Social media does more harm than good.", "Social media"),
+        ("Eating meat is not immoral", None),
+        ("The figure is wrong by a tenth", None),
         ("Zoos should not be banned", None),
         ("We should lift the ban on hunting", None),
     ],
 )
-def test_what_a_motion_would_do_away_with(motion, target):
+def test_what_a_motion_bans_or_condemns(motion, target):
     assert target_of(motion) == target
 
 
@@ -178,7 +182,7 @@ def test_a_small_model_is_led_to_a_sentence_that_helps_its_side(server, document
 def test_guidance_can_be_switched_off(server):
     server.parameters = 10**9
     write_settings('[debate]\nguidance = "off"')
-    assert not quick().speeches[0].text.startswith("I support")
+    assert not quick().speeches[0].text.startswith("I ")
 
 
 def test_a_fork_shares_the_turns_before_it_and_leaves_the_original(server, cli):

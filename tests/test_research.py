@@ -211,7 +211,7 @@ def test_a_model_under_6b_is_given_first_words_and_its_cards_are_read_out(server
     events = []
     run = quick(knowledge=documents, on_event=events.append)
 
-    assert run.speeches[1].text.startswith("I oppose this motion, because")
+    assert run.speeches[1].text.startswith("I defend cars, because")
     assert run.speeches[2].answers == [run.speeches[1].points[0].id]
     for speech in run.speeches:
         [citation] = speech.citations

@@ -9,7 +9,7 @@ from disputa.checking.support import Checker
 from disputa.debating.case import NO_CARD, CaseState, Part
 from disputa.llm.calls import Request
 from disputa.options.case import CasePlan
-from disputa.options.motions import is_english, is_policy, is_question
+from disputa.options.motions import is_english, is_policy, is_question, target_of
 from disputa.options.seeds import derive_seed
 from disputa.records.cards import Card
 from disputa.records.run import Json
@@ -90,6 +90,7 @@ class PartWriter:
             "motion": motion,
             "question": is_question(motion),
             "policy": is_policy(motion),
+            "banned": target_of(motion),
             "about": self._about,
             "evidence": self._evidence,
             "passages": self._budget.whole_passages,

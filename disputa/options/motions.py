@@ -35,6 +35,12 @@ _BANS = (
         r"(?:banned|abolished|prohibited|outlawed)",
         re.IGNORECASE,
     ),
+    re.compile(
+        r"^(?:This House believes (?:that )?)?(.+?) (?:(?:is|are|was|were) (?:immoral|unethical"
+        r"|wrong|unjust(?:ified)?|unfair|bad|harmful|a mistake|a failure|a waste of \w+)"
+        r"|(?:do|does|did|ha(?:s|ve) done) more harm than good)\W*$",
+        re.IGNORECASE,
+    ),
 )
 _POLICY = re.compile(r"\b(?:should|must|ought)\b(?! (?:regret|oppose|prefer))", re.IGNORECASE)
 _DOUBTFUL = re.compile(r"\b(not|never|no)\b|n't", re.IGNORECASE)
@@ -79,7 +85,7 @@ def as_statement(motion: str) -> str:
 
 
 def target_of(motion: str) -> str | None:
-    """What the motion would do away with, if it plainly would: "cars" in "We should ban cars"."""
+    """What the motion plainly bans or condemns: "cars" in "We should ban cars"."""
     for pattern in () if _DOUBTFUL.search(motion) else _BANS:
         if match := pattern.search(motion):
             return match[1].rstrip(".?! ").partition(" from ")[0]
