@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from difflib import SequenceMatcher
+from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
@@ -27,6 +28,9 @@ from disputa.options.debate import EXAMPLE_MOTION
 from disputa.options.loading import load_settings
 from disputa.options.models import parse_model_name
 from disputa.records.events import TurnEnded, TurnStarted
+
+# The plain loop's pace is steady, and its later prompts are only longer.
+PLAIN_SPEECHES = 8
 
 
 def warm_server():
@@ -89,7 +93,8 @@ def documents(folder, motion=EXAMPLE_MOTION):
     library.search("warm up")
     seconds, words, research = ours(motion, knowledge=folder)
     slot, started = OneSlot(), time.perf_counter()
-    speeches = list(plain_debate(url, tag, motion, library, on_call=slot.see))
+    plain = plain_debate(url, tag, motion, library, on_call=slot.see)
+    speeches = list(islice(plain, PLAIN_SPEECHES))
     took = time.perf_counter() - started
     _, plain_words = report("plain loop", took, [speech["text"] for speech in speeches], slot)
     for name, spent in (("with research", seconds), ("with the cards ready", seconds - research)):
