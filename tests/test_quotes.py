@@ -137,3 +137,16 @@ def test_names_numbering_and_turns_of_phrase_are_not_figures():
         "2) I have two reasons and 3 main points: (1) one of them runs 24/7, at 43mph."
     )
     assert [figure.text for figure in figures(text)] == ["43mph"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "passage", "missing"),
+    [
+        ("It takes ten years.", "Within the next decade?", []),
+        ("It ran for 24 months, or 14 days a site.", "Two years, at two weeks a site.", []),
+        ("It ran for two decades.", "It ran for 20 years.", []),
+        ("It takes twenty years.", "Within the next decade?", ["twenty years"]),
+    ],
+)
+def test_a_period_may_be_given_in_another_unit(claim, passage, missing):
+    assert missing_figures(claim, passage) == missing

@@ -99,6 +99,8 @@ _HEDGE = re.compile(
     re.IGNORECASE,
 )
 _ROUGHLY = Fraction(1, 8)
+_ONE_DECADE = re.compile(r"\b(?:a|the|this|next|last|past|coming) decade\b", re.IGNORECASE)
+_PERIODS = (("decade", 10, "year"), ("year", 12, "month"), ("week", 7, "day"))
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,7 @@ def figures(text: str) -> list[Figure]:
 def missing_figures(claim: str, passage: str) -> list[str]:
     """The claim's figures that the passage lacks, as the claim writes them, once each."""
     claimed = figures(claim)
-    present = _numbers(passage) if claimed else []
+    present = _present(passage) if claimed else []
     missing = (figure for figure in claimed if not any(map(figure.agrees_with, present)))
     return list(dict.fromkeys(figure.text for figure in missing))
 
@@ -142,7 +144,7 @@ def missing_figures(claim: str, passage: str) -> list[str]:
 def unmatched_figures(claim: str, passage: str) -> list[Figure]:
     """As `missing_figures`, but the claim may round a figure, or bound it: "over 40%" for 43%."""
     claimed = figures(claim)
-    present = _numbers(passage) if claimed else []
+    present = _present(passage) if claimed else []
     for part, whole in pairwise(claimed):
         if _RATIO.match(claim, part.end) and _is_a_share_in(part, whole, present):
             claimed = [each for each in claimed if each not in (part, whole)]
@@ -190,6 +192,19 @@ def _stands_for(ours: Figure, theirs: Figure, before: str) -> bool:
         return abs(exact - value) <= abs(value) * _ROUGHLY
     decimals = len("".join(re.findall(r"(?<=\.)\d+", ours.text)))
     return abs(exact - value) <= Fraction(ours.scale, 2 * 10**decimals)
+
+
+def _present(passage: str) -> list[Figure]:
+    """Its figures, and its periods in their other units: "a decade" is ten years too."""
+    found = _numbers(passage)
+    found += [Figure(m[0], *m.span(), Fraction(1), "decade") for m in _ONE_DECADE.finditer(passage)]
+    return found + [
+        replace(figure, value=figure.value * factor, unit=other)
+        for long, count, short in _PERIODS
+        for unit, factor, other in ((long, count, short), (short, Fraction(1, count), long))
+        for figure in found
+        if figure.unit == unit and isinstance(figure.value, Fraction)
+    ]
 
 
 def _numbers(text: str) -> list[Figure]:

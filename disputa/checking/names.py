@@ -27,8 +27,10 @@ _CREDIT = re.compile(
 )
 _LEAD = re.compile(rf"According to [^,]{{1,80}}, |[^,;]{{1,80}}? {_SAYS} that ")
 _REPORTED = re.compile(
-    rf"(?i)\baccording to\b|\b(?:{_SOURCE}|research|authors|researchers|team|colleagues|et al\.?)"
-    rf"(?: \w+)? (?:{_SAYS}|judged|called|thought|recommend\w*|advise[sd]|suggest\w*|expect\w*)\b"
+    rf"(?i)\b(?:according to|statistically|statistics)\b"
+    rf"|\b(?:{_SOURCE}|research|authors|researchers|team|colleagues|et al\.?)"
+    rf"(?: \w+)? (?:{_SAYS}|showing|prov(?:e[sd]?|ing)|judged|called|thought"
+    r"|recommend\w*|advise[sd]|suggest\w*|expect\w*)\b"
 )
 _CALENDAR = frozenset(
     "january february march april may june july august september october november december "
