@@ -1,62 +1,69 @@
 """The judging of a debate. Its context is a `Panel`."""
 
-import operator
-from typing import Annotated, Literal
+from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
-from disputa.judging.decision import cast_ballot
-from disputa.judging.support import Weighed, weigh_quotes
-from disputa.judging.verdict import Panel
-from disputa.records.turns import Side
-from disputa.records.verdict import Ballot, SpeechScore, Verdict
+from disputa.judging.arguments import Sifted
+from disputa.judging.panel import Panel
+from disputa.judging.rule import Method
+from disputa.records.cards import Card
+from disputa.records.verdict import Clash, Verdict
 from disputa.step import Update
 
 
 class Judging(TypedDict, total=False):
-    sides: dict[Side, str]
-    scores: Annotated[list[SpeechScore], operator.add]
-    weighed: Annotated[list[Weighed], operator.add]
-    ballots: Annotated[list[Ballot], operator.add]
-    result: Verdict
+    sifted: Sifted
+    clashes: list[Clash]
+    methods: dict[str, Method]
+    """By each judge who has finished."""
+    result: tuple[Verdict, list[Card]]
 
 
-def sum_up(state: Judging, runtime: Runtime[Panel]) -> Update:
-    return {"sides": runtime.context.sum_up()}
+def sift(state: Judging, runtime: Runtime[Panel]) -> Update:
+    return {"sifted": runtime.context.sift(), "methods": {}}
 
 
-def score(state: Judging, runtime: Runtime[Panel]) -> Update:
+def weigh(state: Judging, runtime: Runtime[Panel]) -> None:
     panel = runtime.context
-    return {"scores": panel.score(panel.judges[len(state["ballots"])])}
+    panel.weigh(panel.judges[len(state["methods"])], state["sifted"])
 
 
-def choose(state: Judging, runtime: Runtime[Panel]) -> Update:
-    judge, transcript = runtime.context.judges[len(state["ballots"])], runtime.context.transcript
-    with judge.step.busy(f"{judge.model} weighs the quotes and the sides"):
-        weighed = weigh_quotes(judge, transcript)
-        return {"weighed": [weighed], "ballots": [cast_ballot(judge, transcript)]}
+def group(state: Judging, runtime: Runtime[Panel]) -> Update:
+    return {"clashes": runtime.context.group(state["sifted"])}
+
+
+def compare(state: Judging, runtime: Runtime[Panel]) -> Update:
+    panel, methods = runtime.context, state["methods"]
+    judge = panel.judges[len(methods)]
+    method = panel.compare(judge, state["clashes"] if panel.plan.winner else [])
+    return {"methods": methods | {judge.model: method}}
 
 
 def conclude(state: Judging, runtime: Runtime[Panel]) -> Update:
-    found = state["sides"], state["scores"], state["weighed"], state["ballots"]
-    return {"result": runtime.context.verdict(*found)}
+    verdict = runtime.context.verdict(state["sifted"], state["clashes"], state["methods"])
+    return {"result": (verdict, state["sifted"].cards)}
 
 
-def next_judge(state: Judging, runtime: Runtime[Panel]) -> Literal["score", "conclude"]:
+def after_weighing(state: Judging) -> Literal["group", "compare"]:
+    return "compare" if "clashes" in state else "group"
+
+
+def next_judge(state: Judging, runtime: Runtime[Panel]) -> Literal["weigh", "conclude"]:
     """A judge does all its work before the next begins, so that each model is loaded once."""
-    panel = runtime.context
-    return "score" if panel.plan.winner and panel.judges[len(state["ballots"]) :] else "conclude"
+    return "weigh" if runtime.context.sitting[len(state["methods"]) :] else "conclude"
 
 
 builder = StateGraph[Judging, Panel, Judging, Judging](Judging)
-for step in (sum_up, score, choose, conclude):
+for step in (sift, weigh, group, compare, conclude):
     builder.add_node(step)
-builder.add_edge(START, "sum_up")
-builder.add_conditional_edges("sum_up", next_judge)
-builder.add_edge("score", "choose")
-builder.add_conditional_edges("choose", next_judge)
+builder.add_edge(START, "sift")
+builder.add_edge("sift", "weigh")
+builder.add_conditional_edges("weigh", after_weighing)
+builder.add_edge("group", "compare")
+builder.add_conditional_edges("compare", next_judge)
 builder.add_edge("conclude", END)
 
 graph = builder.compile(name="judging")

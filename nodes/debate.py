@@ -4,6 +4,7 @@ from typing import Literal
 
 from langgraph.types import Overwrite, interrupt
 
+from disputa.debating.coach import coach
 from disputa.debating.history import new_summary
 from disputa.debating.moderator import announcement, speakers_agree, take_vote
 from disputa.debating.notes import make_notes
@@ -12,7 +13,8 @@ from disputa.debating.schedule import make_schedule, position_after, position_af
 from disputa.debating.speech import Debater, check_speech
 from disputa.debating.state import Debate, DebateState
 from disputa.errors import UsageError
-from disputa.judging.verdict import Panel, persons_verdict
+from disputa.judging.panel import Panel
+from disputa.judging.verdict import persons_verdict
 from disputa.options.debate import MODERATOR, DebateInput, Plan
 from disputa.records.events import Notice, TurnStarted
 from disputa.records.people import AUDIENCE, HUMAN, QUESTION, Answer, Waiting, read_answer
@@ -134,13 +136,15 @@ def agreement(state: DebateState, step: Step) -> Update:
 
 
 def judge(state: DebateState, step: Step, judging: Subgraph) -> Update:
-    """Sum up each side and write the brief. If asked, score the speeches and name a winner."""
+    """Group what survived into clashes, and write the brief. If asked, name a winner."""
     debate = Debate(state)
-    return {"verdict": judging(Panel(step, debate.plan, debate.turns)).model_dump(mode="json")}
+    verdict, cards = judging(Panel(step, debate.plan, debate.turns, debate.cards))
+    new_cards = [card.model_dump() for card in cards[len(debate.cards) :]]
+    return {"verdict": verdict.model_dump(mode="json"), "cards": new_cards}
 
 
 def hear(state: DebateState, step: Step) -> Update:
-    """A person gives this speech. It is checked like any other."""
+    """A person gives this speech. It is checked like any other, and a coach comments."""
     debate = Debate(state)
     notes, due = debate.notes, debate.due
     task = _TASKS.get(due.action, f"give your {due.title}")
@@ -153,9 +157,9 @@ def hear(state: DebateState, step: Step) -> Update:
         evidence=notes.evidence,
     )
     text, blank = _wait_for(waiting).text, debate.blank_turn(notes.speaker, HUMAN)
-    return debate.publish(
-        check_speech(debate, blank, Draft(text, [text]), step, verbatim=True).work, step
-    )
+    speech = check_speech(debate, blank, Draft(text, [text]), step, verbatim=True).work
+    speech.coaching = coach(debate, speech, step)
+    return debate.publish(speech, step)
 
 
 def take_question(state: DebateState, step: Step) -> Update:

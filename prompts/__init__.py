@@ -14,7 +14,17 @@ FOLDER = Path(__file__).parent
 # Every prompt in these folders is given the motion, whether or not ours uses it.
 _DEBATE = ("debate/", "examples/")
 # Users' folders may still hold these.
-_RETIRED = {"debate/weigh.md": "check/side.md", "debate/weigh_lead.md": "check/lead.md"}
+_RETIRED = {
+    "debate/weigh.md": "check/side.md",
+    "debate/weigh_lead.md": "check/lead.md",
+    "judge/summary.md": "judge/clash.md",
+    "judge/summary_lead.md": "judge/clash_lead.md",
+    "judge/support.md": "check/support.md",
+    **{
+        f"judge/{name}.md": "the rule in docs/judging.md"
+        for name in ("criterion", "reason", "reason_lead", "score")
+    },
+}
 
 
 def _templates(folder: Path) -> dict[str, Path]:

@@ -171,12 +171,32 @@ def as_checker(call, rule=by_shared_words):
     return answers[0].replace("opinion", "unknown")
 
 
+def as_chair(call):
+    """Two clashes of the same weight: one about shops, and one about all else."""
+
+    def heading(point):
+        return "Trade" if "shop" in point.lower() else "Health"
+
+    prompt = call.prompt
+    if "Sort these points" in prompt:
+        points = re.findall(r"^(\d+)\. (.*)$", prompt, re.MULTILINE)
+        return "\n".join(f"{n}. {heading(point)}" for n, point in points)
+    if "Under which heading" in prompt:
+        return heading(prompt.rpartition("Point: ")[2])
+    if "Name the issue" in prompt:
+        trade = heading(prompt.rpartition("Motion: ")[2]) == "Trade"
+        return "Trade: Would the shops suffer?" if trade else "Health: Would people be healthier?"
+    return "3" if "How much does this question matter" in call.prompt else None
+
+
 def sensible(call):
     """What a well-behaved model might say. The same prompt always gets the same reply."""
     if call.checks:
         return as_checker(call)
     if call.prompt.startswith("Shorten the finding"):
         return re.findall("^Finding: (.*)$", call.prompt, re.MULTILINE)[-1]
+    if reply := as_chair(call):
+        return reply
     if call.schema:
         return json.dumps(instance_of(call.schema))
     seed = call.model + call.prompt

@@ -1,17 +1,18 @@
 """The jobs that argue, and stored runs. They work inside a running event loop, as in a notebook."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from disputa.api.options import File, Model, settings_from
+from disputa.objects import Objects
 from disputa.options.loading import load_settings
 from disputa.records.events import Emit, ignore
-from disputa.records.run import RunRecord
+from disputa.records.run import FollowUp, RunRecord
 from disputa.reports.export import export
 from disputa.reports.html import framed, to_html
-from disputa.runs import forking, starting
+from disputa.runs import asking, forking, judging, starting
 from disputa.runs.driver import Driver
 from disputa.runs.store import RunStore
 from disputa.text.files import read_text
@@ -167,6 +168,51 @@ def fork(
     """A new debate with the turns before `at`. That turn is spoken anew, or is `text`."""
     driver = forking.fork(load_settings(config), run_id, at, model=model, text=text, **options)
     return follow(driver, on_event)
+
+
+def judge(
+    subject: str | Path | RunRecord,
+    *,
+    winner: bool | None = None,
+    model: Model | Sequence[Model] | None = None,
+    motion: str | None = None,
+    strike: str | Sequence[str] = (),
+    weigh: Mapping[str, float] | None = None,
+    config: File | None = None,
+    on_event: Emit = ignore,
+    **options: Any,
+) -> Run:
+    """Judge a stored debate again, or a transcript file. The verdict is in a new run.
+
+    With cards to `strike`, or clashes to `weigh` as in `{"C2": 5}`, no model is called.
+    """
+    subject = subject.id if isinstance(subject, RunRecord) else subject
+    given = {"judge_model": model, "winner": winner} | options
+    settings, objects = settings_from(config, "debate", given)
+    if not (strike or weigh):
+        return follow(judging.start_judging(settings, subject, motion, objects), on_event)
+    judging.require_no_judge(given["judge_model"], motion)
+    cards = [strike] if isinstance(strike, str) else strike
+    return Run(**dict(judging.contest(settings, subject, cards, weigh or {})))
+
+
+def ask(
+    run: str | RunRecord,
+    question: str,
+    *,
+    model: Model | None = None,
+    knowledge: Any = None,
+    config: File | None = None,
+    on_event: Emit = ignore,
+) -> FollowUp:
+    """Answer from a run and its documents: `.answer`, `.answered` and `.citations`.
+
+    It is kept in the run's `questions`. `knowledge` is for documents that have moved.
+    """
+    objects = Objects()
+    given = objects.named({"model": model, "knowledge": knowledge})
+    run_id = run.id if isinstance(run, RunRecord) else run
+    return asking.ask(load_settings(config), run_id, question, on_event, objects, **given)
 
 
 def load(run_id: str, *, config: File | None = None) -> Run:

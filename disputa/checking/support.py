@@ -1,7 +1,7 @@
 """Does the evidence show the claim? A model answers, and code can overrule its pass."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 
 from disputa.checking.choice import CHOICE_TOKENS, Choice, choose, choose_each
@@ -10,7 +10,7 @@ from disputa.checking.memory import Memory
 from disputa.checking.wording import excerpt
 from disputa.errors import UsageError
 from disputa.llm.calls import Request
-from disputa.records.turns import FAILING, Support
+from disputa.records.turns import FAILING, Side, Support
 from disputa.step import Step
 from disputa.text.tokens import estimate_tokens
 
@@ -100,6 +100,19 @@ class Checker:
         if not self._recall(pair):
             self._keep(pair, self._ask(pair))
         return self._answers[pair]
+
+    def settles(self, motion: str, passages: Sequence[str]) -> dict[str, dict[Side, float]]:
+        """By passage, if the answer could be read: that it shows the motion, or its opposite."""
+        pairs = {passage: Pair(motion, passage) for passage in passages}
+        self.ask_ahead(pairs.values())
+        return {
+            passage: {
+                "affirmative": answer.shares["true"],
+                "negative": answer.shares.get("false", 0),
+            }
+            for passage, pair in pairs.items()
+            if (answer := self.answer(pair))
+        }
 
     def is_opinion(self, pair: Pair) -> bool:
         """Only a batch has this among its answers."""

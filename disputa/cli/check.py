@@ -55,7 +55,7 @@ def check(
     if output:
         if output.exists() and not piped and output.samefile(file):
             raise click.UsageError(f"{output} is the text to check. Name another file after -o.")
-        require_exportable(output)
+        require_exportable(output, "check")
     run = follow(start_check(settings, text, None if piped else file), as_json)
     if output:
         export(run, output)

@@ -8,6 +8,7 @@ from typing import NoReturn
 import click
 
 from disputa.cli import (
+    ask,
     case,
     chat,
     check,
@@ -45,6 +46,7 @@ for command in (
     refine.refine,
     chat.chat,
     judge.judge,
+    ask.ask,
     experiments.tournament,
     experiments.compare,
     knowledge.index,

@@ -7,9 +7,11 @@ from disputa.cli.terminal import Terminal
 from disputa.records.marks import inline, mark_of
 from disputa.records.run import RunRecord
 from disputa.reports import check
+from disputa.reports.brief import brief_sections, question_sections
 from disputa.reports.labels import evidence_line
+from disputa.reports.method import method_sections
 from disputa.reports.refinement import conclusions, score_table
-from disputa.reports.verdict import verdict_sections
+from disputa.reports.sections import Section
 
 _CLAIMS_ON_A_SCREEN = 5
 
@@ -27,10 +29,18 @@ def show_outcome(run: RunRecord, terminal: Terminal) -> None:
     if run.documents:
         terminal.table(score_table(run.documents))
         terminal.show("\n" + "\n".join(conclusions(run.documents)))
-    for section in verdict_sections(run.verdict) if run.verdict else ():
+    show_sections(method_sections(run.verdict) + brief_sections(run), terminal)
+    show_sections(question_sections(run.questions), terminal)
+
+
+def show_sections(sections: list[Section], terminal: Terminal) -> None:
+    for section in sections:
         terminal.show(section.title, "bold")
-        lines = ["\n\n".join(section.paragraphs), *(f"- {item}" for item in section.items)]
-        terminal.show_marked("\n".join(filter(None, lines)) + "\n")
+        if section.paragraphs:
+            terminal.show_marked("\n\n".join(section.paragraphs))
+        for bullet, item in section.listed():
+            terminal.note(f"{bullet} {item}")
+        terminal.show("")
 
 
 def _show_check(run: RunRecord, terminal: Terminal) -> None:

@@ -123,7 +123,7 @@ def delete(run_id: str, config: Path | None, as_json: bool) -> None:
     required=True,
     type=click.Path(path_type=Path, dir_okay=False),
     metavar="FILE",
-    help="Its ending chooses the form: .html, .md or .json.",
+    help="Its ending chooses the form: .html, .docx, .md or .json.",
 )
 @config_option
 def export(run_id: str, output: Path, config: Path | None) -> None:

@@ -22,11 +22,11 @@ def init(file: Path) -> None:
       disputa init
     """
     from disputa.options.manual import commented_file
-    from disputa.text.files import write_text
+    from disputa.text.files import write_whole
 
     if file.exists():
         raise UsageError(f"{file} exists, and was left as it is. Name another file.")
-    write_text(file, commented_file())
+    write_whole(file, commented_file())
     click.echo(f"Wrote {file}.", err=True)
 
 

@@ -23,7 +23,7 @@ from disputa.records.events import (
 from disputa.records.marks import TONES, Mark, Tone, inline, notes_on, unmarked
 from disputa.records.turns import Turn
 from disputa.records.versions import Document
-from disputa.reports.labels import turn_heading
+from disputa.reports.labels import coaching_lines, turn_heading
 from disputa.reports.refinement import latest_news, ledger_lines
 from disputa.text.printable import printable
 
@@ -125,6 +125,8 @@ class Terminal:
             self.note(f"{mark}  {what}")
         for flag in turn.flags:
             self.show(f"! {inline(flag)}", "yellow")
+        for line in coaching_lines(turn):
+            self.note(f"Coach · {line}")
         self.show("")
 
     def _quoted(self, text: str, console: Console) -> Text:

@@ -7,8 +7,8 @@ from disputa.debating.schedule import ScheduledTurn
 from disputa.debating.state import Debate
 from disputa.judging.blind import BlindTranscript
 from disputa.judging.judge import Judge
+from disputa.judging.panel import Panel
 from disputa.judging.polling import poll
-from disputa.judging.verdict import Panel
 from disputa.records.turns import SIDES
 from disputa.research.researcher import lack_of_cards
 from disputa.step import Step

@@ -5,12 +5,15 @@ from disputa.debating.state import Debate
 from disputa.errors import UsageError
 from disputa.options.debate import DebateInput, Plan, make_plan
 from disputa.options.formats import Format, is_format_file, load_format
+from disputa.records.cards import Searched
 from disputa.records.events import Notice
 from disputa.records.people import HUMAN
 from disputa.records.turns import SIDES, Side
 from disputa.research.cutting import Cutter
 from disputa.research.researcher import EFFORTS, Researcher
 from disputa.step import Step
+
+_MOST_LISTED = 50
 
 
 def plan_debate(request: DebateInput, step: Step) -> Plan:
@@ -31,9 +34,12 @@ def plan_debate(request: DebateInput, step: Step) -> Plan:
     plan = make_plan(options, format, library, lambda: services.models.default(step.emit))
     services.check_models(plan.models, step.emit)
     _check_contexts(plan, step)
+    sources: set[str] = set()
     for name in sorted({seat.library for seat in plan.speakers if seat.library}):
-        services.library(name, step.emit, refresh=True)
-
+        sources.update(services.library(name, step.emit, refresh=True).sources())
+    if plan.rag:
+        listed = sorted(sources) if len(sources) <= _MOST_LISTED else []
+        plan.searched = Searched(count=len(sources), names=listed)
     return plan
 
 

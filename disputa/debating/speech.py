@@ -13,7 +13,7 @@ from disputa.llm.calls import Request
 from disputa.options.debate import MODERATOR
 from disputa.options.motions import is_english, is_policy, is_question, target_of
 from disputa.records.run import Json
-from disputa.records.turns import Point, Side, Turn, opposite
+from disputa.records.turns import NO_CARDS, Point, Side, Turn, opposite, shortened
 from disputa.speaking.argument import (
     check_side,
     maintained,
@@ -27,8 +27,10 @@ from disputa.text.tokens import estimate_tokens, head
 from disputa.text.words import (
     NEAR_REPEAT,
     content_words,
+    is_insult,
     own_words,
     repeated_share,
+    without_run_up,
     words,
 )
 
@@ -39,15 +41,10 @@ _TITLES = {
     "affirmative": ("Affirmative", "The affirmative", "Proposition", "Pro"),
     "negative": ("Negative", "The negative", "Opposition", "Con"),
 }
-_NO_CARDS = "We found nothing for our side in the documents, so I argue from reasons."
 _POINTS_WEIGHED = 2
 _SPEECHES_COMPARED = 16
 _LONGEST_POINT = 240
 _MARKER = re.compile(r"\s*\(“[^”]*”\)|\s*\[\d+\]")
-# What a sentence says before it gets to its claim.
-_RUN_UP = re.compile(
-    r"^(?:.{0,160}?\bbecause(?! of)|This (?:shows|means|proves) that|However,|In fact,)\s+"
-)
 
 
 class Debater:
@@ -72,7 +69,7 @@ class Debater:
         draft = draft_turn(request, step, n, frame)
         text = with_markers(draft.text, self._evidence)
         if debate.lacks_cards(self._seat.side) and not next(debate.latest(self._seat.side), None):
-            text = f"{_NO_CARDS} {text}" if is_english(debate.plan.question) else text
+            text = f"{NO_CARDS} {text}" if is_english(debate.plan.question) else text
         return dataclasses.replace(draft, text=text)
 
     def check(self, draft: Draft) -> Review[Turn]:
@@ -171,7 +168,7 @@ def check_speech(
     """Whether a model or a person gave it. Without a `step`, only what code can tell."""
     plan, notes, text = debate.plan, debate.notes, draft.text
     said = list(islice(debate.latest(), _SPEECHES_COMPARED))
-    known = [plan.question, _NO_CARDS, notes.target.text if notes.target else ""]
+    known = [plan.question, NO_CARDS, notes.target.text if notes.target else ""]
     known += [c.quote or "" for speech in said for c in speech.citations if c.status == "verified"]
     turn = blank.model_copy(update={"text": text})
     result = Review(turn)
@@ -211,6 +208,7 @@ def _points(
     # In a guided rebuttal the first part only answers; the speaker's own point follows it.
     parts = own[::-1] if turn.answers else own
     sentences = [sentence for part in parts for sentence in split_sentences(part)]
+    sentences = [sentence for sentence in sentences if not is_insult(sentence)]
     failed = [own_words(turn.text[start:end]) for start, end in failed_spans]
     sentences = [s for s in sentences if not any(_is_in(s, each) for each in failed)]
     claims = [s for s in sentences if not any(name in s for name in others)] or sentences
@@ -228,7 +226,4 @@ def _is_in(sentence: str, checked: str) -> bool:
 
 
 def _claim(sentence: str) -> str:
-    claim = " ".join(_RUN_UP.sub("", _MARKER.sub("", sentence)).split())
-    if len(claim) > _LONGEST_POINT:
-        claim = claim[:_LONGEST_POINT].rsplit(" ", 1)[0] + "…"
-    return claim[:1].upper() + claim[1:]
+    return shortened(without_run_up(_MARKER.sub("", sentence)), _LONGEST_POINT)

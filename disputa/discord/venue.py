@@ -13,7 +13,7 @@ from disputa.discord.poster import Poster
 from disputa.discord.relay import Relay
 from disputa.discord.splitting import split
 from disputa.discord.webhooks import Webhooks
-from disputa.discord.wording import verdict_text
+from disputa.discord.wording import brief_text
 from disputa.errors import DisputaError, UsageError
 from disputa.options.loading import override
 from disputa.options.resolving import debate_input
@@ -113,11 +113,11 @@ class Venue:
             driver = await asyncio.to_thread(start_debate, self._debate_settings(motion))
             relay = Relay(driver, poster, report_notices)
             await relay.run()
-            verdict = (await relay.stored()).verdict
+            run = await relay.stored(last=-1)
         except Exception:
             await self._sign_off(poster, _unfinished(poster.page))
             raise
-        await self._sign_off(poster, verdict_text(verdict) if verdict else "The debate is over.")
+        await self._sign_off(poster, brief_text(run) or "The debate is over.")
 
     async def _sign_off(self, poster: Poster, text: str) -> None:
         with suppress(DisputaError):

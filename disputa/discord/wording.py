@@ -8,10 +8,11 @@ from discord.utils import escape_markdown
 from disputa.chatting.state import NOTICE, PERSON
 from disputa.discord.splitting import FENCE, LONGEST_POST, close_fence, split
 from disputa.records.marks import inline, notes_on
+from disputa.records.run import RunRecord
 from disputa.records.turns import Turn
-from disputa.records.verdict import Verdict
+from disputa.reports.brief import brief_sections
 from disputa.reports.labels import turn_heading
-from disputa.reports.verdict import verdict_sections
+from disputa.reports.sections import Section
 from disputa.text.printable import printable
 
 THINKING = " is thinking…"
@@ -52,12 +53,12 @@ def turn_parts(turn: Turn) -> list[str]:
     return split("\n".join(lines), LONGEST_POST - len(Voice(turn.speaker).signed("")))
 
 
-def verdict_text(verdict: Verdict) -> str:
-    text = "\n\n".join(
-        "\n".join([f"**{each.title}**", *each.paragraphs, *(f"- {item}" for item in each.items)])
-        for each in verdict_sections(verdict)
-    )
-    return _in_full_size(text)
+def brief_text(run: RunRecord) -> str:
+    def lines(section: Section) -> list[str]:
+        items = (f"{bullet} {item}" for bullet, item in section.listed())
+        return [f"**{section.title}**", *section.paragraphs, *items]
+
+    return _in_full_size("\n\n".join("\n".join(lines(each)) for each in brief_sections(run)))
 
 
 def _in_full_size(text: str) -> str:

@@ -13,8 +13,8 @@ from disputa.experiments.answering import Answerer
 from disputa.experiments.pace import Pace
 from disputa.experiments.statistics import share
 from disputa.experiments.trials import Trial
-from disputa.judging.decision import cast_ballot, decide
-from disputa.judging.verdict import Panel
+from disputa.graphs.judging import graph as judging_graph
+from disputa.judging.panel import Panel
 from disputa.llm.calls import Journal
 from disputa.options.debate import Plan
 from disputa.options.loading import override
@@ -90,7 +90,7 @@ def _checked(settings: Settings, emit: Emit) -> tuple[Settings, str, str | None]
     model = debate.model or services.models.default(emit)
     services.check_models([model, *debate.panel], emit)
     library = services.library_for(debate.model_copy(update={"motion": None}))
-    # The ballot is cast apart: a summary and scores would cost tokens and change no answer.
+    # The debate is judged apart, as it was in comparisons that are already under way.
     changes = {"debate.model": model, "debate.judge": False, "debate.winner": False}
     return override(settings, changes), model, library
 
@@ -131,12 +131,12 @@ def _passages(library: Library, question: Question, journal: Journal) -> list[Pa
 def _try_each_method(trial: Trial, model: str, question: Question) -> Outcome:
     """Every reply goes into the debate's journal, so that asking again costs nothing."""
     settings, run = trial.settings, trial.driver().run()
-    plan = Plan.model_validate(run.settings)
+    plan = Plan.model_validate(run.settings | {"winner": True})
     with open_checkpoints(settings.home, run.id) as journal, tracing():
         services = Services(settings, journal=journal)
         direct, vote, judging = (Step(services, ignore) for _ in range(3))
-        panel = Panel(judging, plan, run.turns)
-        winner = decide([cast_ballot(judge, panel.transcript) for judge in panel.judges]).winner
+        panel = Panel(judging, plan, run.turns, run.cards)
+        winner = judging_graph.invoke({}, context=panel)["result"][0].winner
         debated = run.usage + judging.usage
 
         passages = []

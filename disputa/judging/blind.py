@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 
 from disputa.records.marks import TONES, mark_of, placed_citations, unmarked
-from disputa.records.turns import SIDES, Citation, Side, Turn
+from disputa.records.turns import SIDES, Citation, Turn
 from disputa.step import Step
-from disputa.text.sentences import split_sentences
 
 _BRACKETED = re.compile(r"[\[［【]([^\[\]［］【】]*)[\]］】]")
 _MARKER_OR_BRACKET = re.compile(r"\[\d+\]|[\[\]]")
@@ -22,26 +21,18 @@ class BlindTranscript:
         self.motion = motion
         self.speeches = [turn for turn in turns if turn.side]
         self._step = step
-        self._points = {point.id: point.text for turn in self.speeches for point in turn.points}
         self._sides = {turn.speaker: turn.side for turn in self.speeches}
         self._names = _any_of({name for name in self._sides if name.lower() not in SIDES})
         models = {form for turn in self.speeches if turn.model for form in _forms(turn.model)}
         # A model may be called "solar", and so may the subject.
         self._models = _any_of({m for m in models if m.lower() not in motion.lower()}, re.I)
 
-    def of(self, side: Side) -> list[Turn]:
-        return [speech for speech in self.speeches if speech.side == side]
-
-    def case(self, side: Side) -> str:
-        """A side's speeches, numbered by their turns so that the exchange can be followed."""
-        return self.exchange(self.of(side))
-
     def exchange(self, speeches: Sequence[Turn]) -> str:
         return "\n\n".join(self.shown(speech) for speech in speeches)
 
     def shown(self, speech: Turn) -> str:
         def own_words(text: str) -> str:
-            return self.unnamed(_disarmed(text), speech)
+            return self.unnamed(text, speech)
 
         if speech.forfeit:
             flags = [own_words(flag) for flag in speech.flags]
@@ -68,25 +59,13 @@ class BlindTranscript:
         told = citation.model_copy(update={"status": "unsupported"} if citation.failed else {})
         return self._step.render("judge/mark", citation=told, mark=mark_of(citation))
 
-    def own_case(self, side: Side) -> str:
-        """Without the opposing points that it recites, which small models take for its own."""
-        return self.exchange([self._without_recital(speech) for speech in self.of(side)])
-
     def unnamed(self, text: str, speech: Turn) -> str:
         def stand_in(name: re.Match[str]) -> str:
             who = "teammate" if self._sides[name[0]] == speech.side else "opponent"
             return self._step.render("judge/name", who="self" if name[0] == speech.speaker else who)
 
-        text = self._names.sub(stand_in, text)
+        text = self._names.sub(stand_in, _disarmed(text))
         return self._models.sub(lambda _: self._step.render("judge/name", who="model"), text)
-
-    def _without_recital(self, speech: Turn) -> Turn:
-        recited = [self._points[point] for point in speech.answers if point in self._points]
-        text = speech.text
-        for sentence in split_sentences(text):
-            if "[" not in sentence and any(f'"{point}"' in sentence for point in recited):
-                text = text.replace(sentence, "").strip() or text
-        return speech.model_copy(update={"text": text})
 
 
 def _disarmed(text: str) -> str:

@@ -1,11 +1,10 @@
 """One model in the judge's chair, and the notes on how its judging went."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from disputa.errors import ModelError
 from disputa.llm.calls import Request
 from disputa.step import Step
-from disputa.text.sentences import whole_sentences
 from disputa.text.tokens import estimate_tokens
 
 _LEAST_TEXT = 60
@@ -48,8 +47,11 @@ class Judge:
             )
         return free
 
-    def write(self, label: str, prompt: str, tokens: int, prefill: str = "") -> str:
-        """One paragraph that ends at a whole sentence."""
-        reply = self.step.ask(self.request(label, prompt, tokens, prefill))
-        text = reply.whole
-        return " ".join(((whole_sentences(text) or f"{text}…") if reply.cut else text).split())
+    def line(self, label: str, prompt: str, tokens: int, lead: str) -> str:
+        """The first line of a reply that begins with `lead`, without it. Empty if it cannot fit."""
+        if estimate_tokens(prompt + lead) > self.text_limit("", tokens):
+            return ""
+        request = replace(self.request(label, prompt, tokens, lead), system="")
+        stop = ("\n",) if self.step.abilities(self.model).prefills else ()
+        text = self.step.ask(replace(request, stop=stop)).text
+        return text.strip().removeprefix(lead).strip().partition("\n")[0]

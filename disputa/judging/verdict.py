@@ -1,78 +1,111 @@
-"""A whole verdict, from one judge or a panel."""
+"""A whole verdict: from the judges' answers, from a reader's changes to them, or from a person."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+import math
+from collections.abc import Mapping, Sequence
 
-from disputa.checking.support import Checker
-from disputa.judging.blind import BlindTranscript
-from disputa.judging.brief import make_brief
-from disputa.judging.decision import decide
-from disputa.judging.judge import Judge
+from disputa.errors import UsageError
+from disputa.judging import wording
+from disputa.judging.points import make_brief
+from disputa.judging.rule import Method, Tally, ahead
 from disputa.judging.scores import add_up, score_speech
-from disputa.judging.summary import sum_up
-from disputa.judging.support import Weighed, opinions_of
 from disputa.options.debate import Plan
+from disputa.options.motions import is_factual
+from disputa.records.cards import Card
 from disputa.records.people import HUMAN, Answer
-from disputa.records.turns import SIDES, Side, Turn
-from disputa.records.verdict import Ballot, SpeechScore, Swing, Verdict
-from disputa.step import Step
+from disputa.records.run import RunRecord
+from disputa.records.turns import SIDES, Turn, opposite
+from disputa.records.verdict import TOP_WEIGHT, Argument, Swing, Verdict
+
+_SCORES_DIFFER = (
+    "The side that lost has the higher scores. They are means over all speeches, while the result "
+    "counts each side's best arguments, by the weight of their clash."
+)
+_NOT_COMPARED = "The judges did not compare the sides' reasons, so those count alike."
 
 
-@dataclass
-class Panel:
-    """The first judge sums up. With `winner`, each also scores, weighs the quotes and chooses."""
+def conclude(
+    findings: Verdict,
+    plan: Plan,
+    turns: Sequence[Turn],
+    cards: Sequence[Card],
+    methods: Mapping[str, Method],
+) -> Verdict:
+    """All that follows from the clashes of `findings`, with no model call."""
+    verdict, speeches = findings.model_copy(deep=True), [turn for turn in turns if turn.side]
+    needs_a_card = plan.rag and is_factual(plan.question)
+    tally = Tally(verdict.clashes, methods, verdict.struck, needs_a_card)
+    for clash in verdict.clashes:
+        clash.strengths = {side: tally.strength(clash, side) for side in SIDES}
+        clash.leads = ahead(*clash.strengths.values()) or "even"
+        clash.reason = wording.why_it_leads(tally, clash)
+        counted = (each for side in SIDES for each in tally.counting(clash, side))
+        clash.cards = [each.card for each in sorted(counted, key=_best_first) if each.card]
+    for side in SIDES:
+        own = [each for clash in verdict.clashes for each in tally.counting(clash, side)]
+        verdict.sides[side] = wording.side_summary(own)
+    verdict.summary = "\n\n".join(f"{side.title()}: {text}" for side, text in verdict.sides.items())
+    if plan.winner:
+        _decide(verdict, tally, speeches)
+    verdict.answer = wording.answer(plan.question, tally, verdict.decision)
+    verdict.gaps = list(wording.gaps(tally, cards, plan.searched))
+    verdict.brief = make_brief(speeches, verdict.sides, verdict.scores, verdict.opinions)
+    verdict.swing = _swing(turns)
+    return verdict
 
-    step: Step
-    plan: Plan
-    turns: Sequence[Turn]
 
-    def __post_init__(self) -> None:
-        models = dict.fromkeys(self.plan.judge_models)
-        self.judges = [Judge(self.step, model, self.plan.seed) for model in models]
-        self.transcript = BlindTranscript(self.plan.question, self.turns, self.step)
+def _best_first(argument: Argument) -> tuple[int, int, str]:
+    """Among cards of about the same strength, research cut the most telling first."""
+    card = argument.card or ""
+    return -math.ceil(4 * argument.strength), len(card), card
 
-    def sum_up(self) -> dict[Side, str]:
-        chair, plan = self.judges[0], self.plan
-        standing = BlindTranscript(plan.question, [t.standing() for t in self.turns], self.step)
-        # A transcript from elsewhere is judged with no other model at hand.
-        checker = Checker(self.step, plan.checker_model or chair.model)
-        with self.step.busy("The judge sums up"):
-            sides = filter(standing.of, SIDES)
-            return {side: sum_up(chair, checker, standing, side) for side in sides}
 
-    def score(self, judge: Judge) -> list[SpeechScore]:
-        with self.step.busy(f"{judge.model} scores the speeches"):
-            score = partial(score_speech, judge, self.transcript)
-            return self.step.each(score, self.transcript.speeches, judge.model)
+def _decide(verdict: Verdict, tally: Tally, speeches: Sequence[Turn]) -> None:
+    decision = verdict.decision = tally.decision()
+    verdict.winner, verdict.turns_on = decision.winner, tally.turning()
+    verdict.confidence = wording.confidence(tally, decision, verdict.turns_on)
+    verdict.scores = [
+        score_speech(tally, ballot.judge, speech, verdict.failed_claims)
+        for ballot in decision.ballots
+        for speech in (speeches if ballot.orders else ())
+    ]
+    totals = verdict.totals = add_up(verdict.scores)
+    verdict.notes = [note for note in verdict.notes if note != _SCORES_DIFFER]
+    won = decision.winner
+    if won != "undecided" and totals and totals[won].total < totals[opposite(won)].total:
+        verdict.notes.append(_SCORES_DIFFER)
 
-    def verdict(
-        self,
-        sides: dict[Side, str],
-        scores: list[SpeechScore],
-        weighed: Sequence[Weighed],
-        ballots: Sequence[Ballot],
-    ) -> Verdict:
-        speeches = self.transcript.speeches
-        sitting = self.judges if self.plan.winner else self.judges[:1]
-        opinions = opinions_of(speeches, weighed)
-        decision = decide(ballots) if self.plan.winner else None
-        notes = [*_shared_models(sitting, speeches), *(n for each in sitting for n in each.notes)]
-        if len(sitting) < len(self.judges):
-            notes.append(f"{sitting[0].model} summed up alone. A panel sits only for --winner.")
-        return Verdict(
-            summary="\n\n".join(f"{side.title()}: {text}" for side, text in sides.items()),
-            winner=decision.winner if decision else None,
-            sides=sides,
-            judges=[judge.model for judge in sitting],
-            brief=make_brief(speeches, sides, scores, opinions),
-            decision=decision,
-            scores=scores,
-            totals=add_up(scores),
-            opinions=opinions,
-            swing=_swing(self.turns),
-            notes=notes,
+
+def contested(
+    run: RunRecord, plan: Plan, strike: Sequence[str], weigh: Mapping[str, float]
+) -> Verdict:
+    """The verdict of `run` again, with cards struck and clashes given new weights."""
+    if run.verdict is None or run.verdict.answer is None:
+        raise UsageError(
+            f"Run {run.id} has no clashes to contest. First: disputa judge {run.id} --winner"
         )
+    verdict = run.verdict.model_copy(deep=True)
+    cards, clashes = [card.id for card in run.cards], {clash.id: clash for clash in verdict.clashes}
+    struck = [_named(name, "card", cards) for name in strike]
+    verdict.struck = list(dict.fromkeys([*verdict.struck, *struck]))
+    for name, weight in weigh.items():
+        clash = clashes[_named(name, "clash", list(clashes))]
+        if not (isinstance(weight, int | float) and 0 <= weight <= TOP_WEIGHT):
+            raise UsageError(f"Give {clash.id} a weight from 0 to {TOP_WEIGHT}, not {weight!r}.")
+        clash.weight = weight
+        verdict.reweighed = list(dict.fromkeys([*verdict.reweighed, clash.id]))
+    methods: dict[str, Method] = dict.fromkeys(verdict.judges, "answers")
+    if verdict.decision:
+        methods = {ballot.judge: ballot.method for ballot in verdict.decision.ballots}
+    elif plan.winner:
+        verdict.notes.append(_NOT_COMPARED)
+    return conclude(verdict, plan, run.turns, run.cards, methods)
+
+
+def _named(name: object, kind: str, ids: Sequence[str]) -> str:
+    if (wanted := str(name).strip().upper()) not in ids:
+        known = f"Name one of: {', '.join(ids)}." if ids else "It has none."
+        raise UsageError(f"The run has no {kind} '{name}'. {known}")
+    return wanted
 
 
 def persons_verdict(answer: Answer, turns: Sequence[Turn]) -> Verdict:
@@ -88,18 +121,3 @@ def persons_verdict(answer: Answer, turns: Sequence[Turn]) -> Verdict:
 def _swing(turns: Sequence[Turn]) -> Swing | None:
     votes = [turn.vote for turn in turns if turn.vote is not None]
     return Swing(before=votes[0], after=votes[-1]) if len(votes) > 1 else None
-
-
-def _shared_models(panel: Sequence[Judge], speeches: Sequence[Turn]) -> Iterator[str]:
-    for model in dict.fromkeys(judge.model for judge in panel):
-        own = [s.speaker for s in speeches if s.model and _plain(s.model) == _plain(model)]
-        if own:
-            yield (
-                f"The judge shares its model, {model}, with {', '.join(dict.fromkeys(own))}. "
-                "Models tend to favour their own words."
-            )
-
-
-def _plain(model: str) -> str:
-    """One model may go by several names, and come from several providers."""
-    return model.rsplit("/", 1)[-1].removesuffix(":latest").casefold()

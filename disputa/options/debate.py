@@ -11,7 +11,7 @@ from disputa.options.formats import Depth, Format, Stage
 from disputa.options.lengths import Length, words_of
 from disputa.options.motions import Motion, spell_out
 from disputa.options.seeds import Seed, derive_seed
-from disputa.records.cards import Card
+from disputa.records.cards import Card, Searched
 from disputa.records.people import HUMAN
 from disputa.records.turns import SIDES, Side, Turn
 from disputa.validation import Strict, split_names, suggestion
@@ -97,7 +97,7 @@ class DebateOptions(Strict):
     )
     summary_tokens: int = Field(100, ge=16, description="Token limit of the running summary.")
     summarize_every: int = Field(4, ge=1, description="Speeches between summaries.")
-    judge: bool = Field(True, description="End with a judge's summary of each side.")
+    judge: bool = Field(True, description="End with a judge's brief.")
     judge_model: str | None = Field(
         None,
         examples=["qwen3:4b-instruct"],
@@ -106,7 +106,7 @@ class DebateOptions(Strict):
     checker_model: str | None = Field(
         None, examples=["bespoke-minicheck"], description="Checks claims. Default: `model`."
     )
-    winner: bool = Field(False, description="Have the judge score speeches and name a winner.")
+    winner: bool = Field(False, description="Have the judge name a winner.")
     questions: bool = Field(False, description="Wait between rounds for a question from you.")
     you: list[str] = Field(
         [],
@@ -152,6 +152,7 @@ class DebateInput(DebateOptions):
     motion: Motion
     history: list[Turn] = Field([], description="Turns already spoken; the debate goes on.")
     cards: list[Card] = Field([], description="Those that `history` was spoken with.")
+    searched: Searched | None = Field(None, description="The documents behind `history`.")
     judge_only: bool = Field(
         False, exclude=True, description="Judge `history` as it stands, with no more speeches."
     )
@@ -174,6 +175,7 @@ class Plan(DebateOptions):
     speakers: list[Seat]  # type: ignore[assignment]
     summarizer_model: str
     judge_model: str
+    searched: Searched | None = None
 
     @property
     def question(self) -> str:

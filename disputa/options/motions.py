@@ -43,6 +43,10 @@ _BANS = (
     ),
 )
 _POLICY = re.compile(r"\b(?:should|must|ought)\b(?! (?:regret|oppose|prefer))", re.IGNORECASE)
+_FORECAST = re.compile(
+    r"\b(?:[Ww]ill|[Ww]ould|[Cc]ould(?! not)|may|might|potential(?:ly)?|promises?"
+    r"|(?:expected|projected|predicted|anticipated) to)\b"
+)
 _DOUBTFUL = re.compile(r"\b(not|never|no)\b|n't", re.IGNORECASE)
 _ENGLISH = frozenset(
     "the should would this house that is are be of and than with for to by not it does "
@@ -100,6 +104,15 @@ def is_question(motion: str) -> bool:
 def is_policy(motion: str) -> bool:
     """Whether it asks for something to be done, and not only to be believed."""
     return _POLICY.search(as_statement(motion)) is not None
+
+
+def is_factual(motion: str) -> bool:
+    """Whether a passage could show it outright: it is neither a policy nor a forecast."""
+    return not (is_policy(motion) or is_forecast(motion))
+
+
+def is_forecast(text: str) -> bool:
+    return _FORECAST.search(text) is not None
 
 
 def is_english(text: str) -> bool:

@@ -1,6 +1,8 @@
 """What a debater carries: a claim, the quote that shows it, and the side that it helps."""
 
-from pydantic import Field
+from collections.abc import Iterable
+
+from pydantic import BaseModel, Field
 
 from disputa.records.turns import Evidence, Passage, Side, Whereabouts
 
@@ -27,3 +29,14 @@ class Card(Whereabouts):
         return Evidence(
             label=label, sentence=self.quote, passage=passage, card=self.id, claim=self.claim
         )
+
+
+class Searched(BaseModel):
+    """The documents that research could draw on."""
+
+    count: int = 0
+    names: list[str] = Field([], description="Empty if there are too many to list.")
+
+
+def next_id(side: Side, cards: Iterable[Card]) -> str:
+    return f"{side[0].upper()}{1 + sum(card.side == side for card in cards)}"

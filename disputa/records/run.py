@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, computed_field
 from disputa.records.cards import Card
 from disputa.records.case import Case
 from disputa.records.people import Waiting
-from disputa.records.turns import Claim, FlowPoint, Turn, make_flow
+from disputa.records.turns import Citation, Claim, FlowPoint, Turn, make_flow
 from disputa.records.usage import Usage
 from disputa.records.verdict import Verdict
 from disputa.records.versions import Document
@@ -38,6 +38,17 @@ class RunHeading(BaseModel):
     error: str | None = Field(None, description="Why it failed.")
 
 
+class FollowUp(BaseModel):
+    """A question that was put to a run, and its answer."""
+
+    question: str
+    answer: str
+    answered: bool = Field(description="False if the run and its documents do not tell.")
+    citations: list[Citation] = []
+    model: str
+    usage: Usage = Usage()
+
+
 class RunRecord(RunHeading):
     settings: dict[str, Any] = {}
     usage: Usage = Usage()
@@ -48,6 +59,7 @@ class RunRecord(RunHeading):
     waiting: Waiting | None = Field(None, description="What it waits for a person to give.")
     documents: list[Document] = []
     claims: list[Claim] = Field([], description="Of a check, whose text is in `settings`.")
+    questions: list[FollowUp] = []
 
     @computed_field  # type: ignore[prop-decorator]
     @property

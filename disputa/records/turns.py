@@ -14,6 +14,8 @@ CitationStatus = Literal["verified", "cited", "unsupported"]
 Part = Literal["body", "preface", "acknowledgements", "contents", "references"]
 NO_EVIDENCE: tuple[Part, ...] = ("contents", "references")
 """They name findings, and report none."""
+INSULT = "insult"
+NO_CARDS = "We found nothing for our side in the documents, so I argue from reasons."
 OFF_SIDE, OFF_SUBJECT, REPEATS = "argues the other side", "is off the subject", "repeats turn"
 # A paper's own reference numbers, which a quote may leave out.
 REFERENCE_NUMBERS = re.compile(r"\[\d{1,3}(?:\s?[,;–-]\s?\d{1,3})*\]")
@@ -59,6 +61,12 @@ class Whereabouts(About):
 
 def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+
+
+def titled(sentence: str, about: About) -> str:
+    """As a model is asked about it. The title tells what a trial's "intervention" is."""
+    title = shortened(about.title or "", 2 * _LONGEST_TITLE)
+    return f"({title}) {sentence}" if title else sentence
 
 
 class Passage(Whereabouts):
@@ -167,6 +175,21 @@ class Point(BaseModel):
     text: str
 
 
+class Slip(BaseModel):
+    kind: str = Field(description="Such as `insult` or `slippery slope`.")
+    words: str = Field(description="The sentence that shows it.")
+
+
+class Coaching(BaseModel):
+    """A coach's note on a person's speech."""
+
+    landed: list[str] = []
+    unanswered: list[Point] = []
+    slips: list[Slip] = []
+    better_line: str | None = None
+    card: str | None = Field(None, description="The id of the card that the better line quotes.")
+
+
 class Turn(BaseModel):
     """One speech, post or notice."""
 
@@ -183,6 +206,7 @@ class Turn(BaseModel):
     points: list[Point] = []
     answers: list[str] = Field([], description="Ids of the points that this turn answers.")
     vote: float | None = Field(None, description="In a vote: the support for the motion, 0 to 1.")
+    coaching: Coaching | None = None
 
     @property
     def forfeit(self) -> list[str]:

@@ -11,6 +11,7 @@ Winner = Literal["affirmative", "negative", "undecided"]
 Criterion = Literal["evidence", "reasoning", "rebuttal"]
 CRITERIA: tuple[Criterion, ...] = ("evidence", "reasoning", "rebuttal")
 TOP_SCORE = 5
+TOP_WEIGHT = 5
 
 
 class SpeechScore(BaseModel):
@@ -54,6 +55,9 @@ class Decision(BaseModel):
     probability: float | None = Field(description="For the affirmative: the mean of the ballots.")
     margin: float | None = Field(description="The gap between the sides' probabilities, 0 to 1.")
     orders_agreed: bool = Field(description="No judge changed its pick with the order.")
+    undecided: Literal["even", "missing"] | None = Field(
+        None, description="What the evidence is, if there is no winner."
+    )
     ballots: list[Ballot]
 
 
@@ -102,8 +106,74 @@ class Swing(BaseModel):
         return round(self.after - self.before, 4)
 
 
+class Argument(BaseModel):
+    """A card that a speech cited, or a reason that it gave, which survived the checks."""
+
+    side: Side
+    text: str = Field(description="The card's claim, or the speaker's own words.")
+    kind: Literal["finding", "remark", "reason"] = Field(
+        description="A remark is a card that forecasts or generalizes, and reports no result."
+    )
+    card: str | None = None
+    source: str | None = None
+    turns: list[int] = Field(description="The speeches that made it.")
+    answered_by: list[int] = []
+    strengths: dict[str, float] = Field(
+        {}, description="From 0 to 1, by each judge whose answer could be read."
+    )
+
+    @property
+    def strength(self) -> float:
+        return fmean(self.strengths.values()) if self.strengths else 0.5
+
+    def strength_by(self, judge: str) -> float:
+        return self.strengths.get(judge, self.strength)
+
+
+class Clash(BaseModel):
+    """A question on which the decision turns."""
+
+    id: str = Field(description="Such as C1. The weightiest comes first.")
+    topic: str
+    question: str
+    weight: float = Field(description="How much it matters to the motion, from 0 to 5.")
+    arguments: list[Argument]
+    comparisons: dict[str, tuple[float, float]] = Field(
+        {},
+        description="By judge: that the affirmative's reasons are better, shown first and second.",
+    )
+    strengths: dict[Side, float] = {}
+    leads: Literal["affirmative", "negative", "even"] = "even"
+    reason: str = ""
+    cards: list[str] = Field([], description="The ids of those that count, the strongest first.")
+
+
+class Turning(BaseModel):
+    """One change that would give another result."""
+
+    card: str | None = Field(None, description="To strike.")
+    clash: str | None = Field(None, description="To give `weight`.")
+    weight: float | None = None
+    winner: Winner
+
+
+class FailedClaim(BaseModel):
+    turn: int
+    side: Side
+    text: str
+    reason: str
+
+
 class Verdict(BaseModel):
     summary: str
+    answer: str | None = Field(None, description="Null if a person or the first release judged.")
+    confidence: Literal["high", "moderate", "low"] | None = None
+    clashes: list[Clash] = []
+    turns_on: Turning | None = None
+    gaps: list[str] = Field([], description="What the documents leave open.")
+    failed_claims: list[FailedClaim] = []
+    struck: list[str] = Field([], description="The cards that a reader struck.")
+    reweighed: list[str] = Field([], description="The clashes whose weight a reader set.")
     winner: Winner | None = None
     sides: dict[Side, str] = Field({}, description="The summary, side by side.")
     judges: list[str] = []

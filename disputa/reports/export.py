@@ -7,12 +7,12 @@ from pathlib import Path
 
 from disputa.errors import UsageError
 from disputa.records.experiments import ComparisonRecord, TournamentRecord
-from disputa.records.run import RunRecord
+from disputa.records.run import Kind, RunRecord
 from disputa.reports.experiments import findings
 from disputa.reports.html import findings_to_html, to_html
 from disputa.reports.markdown import to_markdown
 from disputa.reports.tables import experiment_tables, to_csv
-from disputa.text.files import require_writable, write_text
+from disputa.text.files import require_writable, write_whole
 from disputa.text.printable import printable
 
 Experiment = TournamentRecord | ComparisonRecord
@@ -27,27 +27,41 @@ def to_json(run: RunRecord) -> str:
     return re.sub(r"[^\n -~]", escaped, run.model_dump_json(indent=2)) + "\n"
 
 
-RENDERERS: dict[str, Callable[[RunRecord], str]] = {
+def _to_word(run: RunRecord) -> bytes:
+    from disputa.reports.word import to_word
+
+    _require_word_form(run.kind)
+    return to_word(run)
+
+
+def _require_word_form(kind: Kind) -> None:
+    if kind not in ("debate", "case"):
+        raise UsageError(f"A {kind} has no export to Word. End the file's name in .html or .md.")
+
+
+RENDERERS: dict[str, Callable[[RunRecord], str | bytes]] = {
     ".html": to_html,
     ".htm": to_html,
     ".md": to_markdown,
     ".markdown": to_markdown,
     ".json": to_json,
+    ".docx": _to_word,
 }
 
 
 def export(run: RunRecord, path: Path) -> None:
     """In the form that the file's name asks for."""
-    write_text(path, _renderer(path)(run))
+    write_whole(path, _renderer(path)(run))
 
 
-def require_exportable(path: Path) -> None:
+def require_exportable(path: Path, kind: Kind) -> None:
     """Before a run, so that a slip does not show only at its end."""
-    _renderer(path)
+    if _renderer(path) is _to_word:
+        _require_word_form(kind)
     require_writable(path.parent, "Name another place.")
 
 
-def _renderer(path: Path) -> Callable[[RunRecord], str]:
+def _renderer(path: Path) -> Callable[[RunRecord], str | bytes]:
     render = RENDERERS.get(path.suffix.lower())
     if render is None:
         raise UsageError(f"End the file's name in one of: {', '.join(RENDERERS)}.")
@@ -59,5 +73,5 @@ def export_experiment(result: Experiment, folder: Path, name: str) -> list[Path]
     texts |= {f"{of}.csv": to_csv(table) for of, table in experiment_tables(result).items()}
     files = {folder / f"{name}-{ending}": text for ending, text in texts.items()}
     for path, text in files.items():
-        write_text(path, text)
+        write_whole(path, text)
     return list(files)

@@ -16,11 +16,12 @@ from disputa.records.marks import excerpt, inline, mark_of, placed_citations
 from disputa.records.run import RunRecord
 from disputa.records.turns import Citation, Turn
 from disputa.reports import check, refinement
+from disputa.reports.brief import brief_sections, question_sections
 from disputa.reports.checked_text import checked_text
 from disputa.reports.experiments import Findings
-from disputa.reports.labels import evidence_line, turn_heading, whence
+from disputa.reports.labels import coaching_lines, evidence_line, turn_heading, whence
+from disputa.reports.method import method_sections
 from disputa.reports.pictures import flow_picture, speech_chart, version_chart
-from disputa.reports.verdict import verdict_sections
 from disputa.text.printable import printable
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -39,10 +40,12 @@ def environment(*more_folders: Path) -> Environment:
         auto_reload=False,
         finalize=_without_controls,
     )
-    helpers = (_speech, _marked_passage, _diff_lines, turn_heading, verdict_sections)
+    helpers = (_speech, _marked_passage, _diff_lines, turn_heading, coaching_lines)
+    sections = (brief_sections, question_sections, method_sections)
     pictures = (flow_picture, speech_chart, version_chart)
     marks = (mark_of, inline, excerpt, whence, evidence_line, checked_text)
-    jinja.globals |= {each.__name__.lstrip("_"): each for each in (*helpers, *pictures, *marks)}
+    for each in (*helpers, *sections, *pictures, *marks):
+        jinja.globals[each.__name__.lstrip("_")] = each
     jinja.globals |= {"refinement": refinement, "check": check}
     return jinja
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from disputa.records.cards import Card
 from disputa.records.marks import inline, mark_of
@@ -9,9 +10,11 @@ from disputa.records.run import RunRecord
 from disputa.records.turns import Citation, Claim, Sourced, Turn
 from disputa.records.versions import Document
 from disputa.reports import check
-from disputa.reports.labels import evidence_line, turn_heading
+from disputa.reports.brief import brief_sections, question_sections
+from disputa.reports.labels import coaching_lines, evidence_line, turn_heading
+from disputa.reports.method import method_sections
 from disputa.reports.refinement import conclusions, ledger_lines, score_table, score_text
-from disputa.reports.verdict import verdict_sections
+from disputa.reports.sections import Item, Section
 from disputa.text.printable import printable
 
 _INLINE = re.compile(r"[\\`*_<]|!(?=\[)|(?<=\])[(:]|&(?=#?\w+;)")
@@ -33,13 +36,25 @@ def to_markdown(run: RunRecord) -> str:
     parts = [f"# {one_line(run.topic)}", f"Run {run.id}, {run.status}. {run.usage}."]
     if run.kind == "case" and run.settings:
         parts.insert(1, f"The case for the {run.settings['side']}.")
+    parts += _sections([*brief_sections(run), *question_sections(run.questions)])
+    if run.verdict or run.questions:
+        parts.append("## Appendix: the transcript")
     parts += [_turn(turn, titled=run.kind == "case") for turn in run.turns]
     parts += _refinement(run.documents) if run.documents else []
-    for section in verdict_sections(run.verdict) if run.verdict else ():
-        items = "\n".join(f"- {one_line(item)}" for item in section.items)
-        parts += filter(None, [f"## {section.title}", *map(plain, section.paragraphs), items])
+    parts += _sections(method_sections(run.verdict))
     parts += ["## Cards", *map(_card, run.cards)] if run.cards else []
     return "\n\n".join(parts) + "\n"
+
+
+def _sections(sections: list[Section]) -> Iterator[str]:
+    def line(item: Item) -> str:
+        label = f"**{one_line(item.label)}:** " if item.label else ""
+        return label + one_line(str(replace(item, label="")))
+
+    for section in sections:
+        items = "\n".join(f"{bullet} {line(item)}" for bullet, item in section.listed())
+        title = f"## {one_line(section.title)}"
+        yield from filter(None, [title, *map(plain, section.paragraphs), items])
 
 
 def _check(run: RunRecord) -> str:
@@ -56,6 +71,7 @@ def _check(run: RunRecord) -> str:
         "## Notes from the check",
         f"{check.headline(run)} {counts}".strip(),
         *map(_note, check.notes(run)),
+        *_sections(question_sections(run.questions)),
         f"*{one_line(check.method(run))}*",
     ]
     return "\n\n".join(parts) + "\n"
@@ -115,6 +131,7 @@ def _turn(turn: Turn, titled: bool) -> str:
         return f"*{one_line(turn.speaker)}: {one_line(turn.text)}*"
     notes = [*map(_citation, turn.citations), *map(_claim, turn.claims)]
     notes += [f"- Flag: {one_line(flag)}" for flag in turn.flags]
+    notes += [f"- Coach: {one_line(line)}" for line in coaching_lines(turn)]
     heading = f"### {turn.n}. {one_line(turn.speaker)} ({one_line(turn_heading(turn))})"
     heading = f"## {one_line(turn.speaker)}" if titled else heading
     return "\n\n".join(filter(None, (heading, plain(turn.text), "\n".join(notes))))

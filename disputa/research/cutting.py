@@ -11,7 +11,7 @@ from disputa.checking.support import Checker, Pair
 from disputa.checking.wording import coverage
 from disputa.llm.calls import Request
 from disputa.options.motions import is_english
-from disputa.records.cards import Card
+from disputa.records.cards import Card, next_id
 from disputa.records.turns import NEEDS_A_SETTING, REFERENCE_NUMBERS, Side
 from disputa.research.findings import Finding
 from disputa.retrieval.selection import stands_alone
@@ -48,7 +48,7 @@ class Cutter:
     def __init__(self, step: Step, motion: str, model: str, checker: str) -> None:
         self.step, self.motion, self.model = step, motion, model
         self.sides = Sides(step, model, motion)
-        self._checker = Checker(step, checker)
+        self.checker = Checker(step, checker)
 
     def word(self, finding: Finding, side: Side) -> Cut:
         """A small model that rewords a finding bends it, so it keeps the source's own words."""
@@ -89,9 +89,9 @@ class Cutter:
             for cut in cuts
             if cut.claim != _own_words(cut.finding)
         ]
-        self._checker.ask_ahead(pair for _, pair in pairs)
+        self.checker.ask_ahead(pair for _, pair in pairs)
         for cut, pair in pairs:
-            found = self._checker.check(pair.claim, pair.evidence, names=cut.finding.passage.text)
+            found = self.checker.check(pair.claim, pair.evidence, names=cut.finding.passage.text)
             if found.support == "supported":
                 cut.probability = found.probability
             else:
@@ -107,10 +107,9 @@ class Cutter:
             leaning = self.sides.of(cut.claim) if cut.claim in reworded else None
             if leaning is None or leaning.side == cut.side:
                 passage = cut.finding.passage
-                number = 1 + sum(card.side == cut.side for card in (*earlier, *cards))
                 cards.append(
                     Card(
-                        id=f"{cut.side[0].upper()}{number}",
+                        id=next_id(cut.side, (*earlier, *cards)),
                         side=cut.side,
                         claim=cut.claim,
                         quote=cut.finding.sentence,

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from disputa.records.turns import Passage, shortened
+from disputa.checking.results import NO_EFFECT, RESULT
+from disputa.records.turns import Passage, titled
 from disputa.retrieval.library import Library
 from disputa.retrieval.selection import flaws, quotable
 
@@ -15,26 +16,14 @@ from disputa.retrieval.selection import flaws, quotable
 _SIGNS = [
     (weight, re.compile(pattern, re.IGNORECASE))
     for weight, pattern in (
-        # A result.
-        (
-            0.12,
-            r"\b(?:found|showed|revealed|concluded?|determined|estimated?|associated with|failed"
-            r"|(?:in|de)creased|reduced|improved|rose|fell|died|killed|struck|injured"
-            r"|(?:high|low|great|few|long)er|(?:more|less) likely|compared (?:to|with)|versus)\b",
-        ),
+        (0.12, RESULT),
         (
             0.12,
             r"\d ?(?:%|percent|[mb]illion|times|seconds)|[$€£]\d|\b\d+ (?:out of|of|in) \d",
         ),
         # A limit on what can be said.
         (0.12, r"\b(?:only|limited to|lacks?|assumptions?|in (?:each|every) \w+)\b"),
-        # A thing that did not work, or is not there.
-        (
-            0.25,
-            r"\b(?:no (?:\w+ ){0,2}(?:evidence|differences?|effect|requirement|association)"
-            r"|not (?:\w+ly )?(?:enabled|designed|significant\w*|differ\w*|effective|improve\w*)"
-            r"|not (?:able to \w+|more likely|have (?:high|low)er))\b",
-        ),
+        (0.25, NO_EFFECT),
         # How the work was done.
         (-0.35, r"\b(?:excluded|eligib\w+|enrol\w+|allocated|analy[sz](?:es|ed)|baseline)\b"),
         # A plan or a promise.
@@ -70,13 +59,13 @@ _PASSAGES = 12
 _OWN_PASSAGES = 10
 # Beyond this, a sentence is nearer to the motion only because it says less of its own.
 _NEAR_ENOUGH = 0.42
-_LONGEST_TITLE = 120
 _ENOUGH_FOR_A_TOPIC = 50
 _FEWEST_WORDS = 10
 # Below this, a sentence shares the documents' topic and nothing more.
 _APT = 0.15
 _OPENING = 8
 _A_RESULT = 0.1
+_NO_RESULT = -0.28
 _MAIN = 0.35
 _SAME = 0.85
 _CROWDING = 0.07
@@ -93,9 +82,7 @@ class Finding:
 
     @property
     def in_context(self) -> str:
-        """The title tells what a trial's "intervention" is."""
-        title = shortened(self.passage.title or "", _LONGEST_TITLE)
-        return f"({title}) {self.sentence}" if title else self.sentence
+        return titled(self.sentence, self.passage)
 
     def repeats(self, others: Sequence["Finding"], closeness: float = _SAME) -> bool:
         return any(float(self.vector @ other.vector) > closeness for other in others)
@@ -122,6 +109,17 @@ def search_widely(library: Library, motion: str, queries: Sequence[str]) -> list
 
 def search_for(library: Library, motion: str, query: str, count: int) -> list[Finding]:
     return _findings(library, _search(library, query, count), motion)
+
+
+def nearest_results(library: Library, motion: str, count: int) -> list[Finding]:
+    """From each of the nearest passages, the sentence that speaks most to the motion."""
+    theme, best = library.embed([motion])[0], dict[str, tuple[float, Finding]]()
+    for each in search_for(library, motion, motion, 2 * count):
+        merit = worth(each.sentence, each.passage)
+        score = float(each.vector @ theme) + merit / 2
+        if merit > _NO_RESULT and score > best.get(each.passage.id, (-9, each))[0]:
+            best[each.passage.id] = score, each
+    return [each for _, each in best.values()][:count]
 
 
 def best_first(apt: Mapping[Finding, float], taken: list[Finding]) -> Iterator[Finding]:

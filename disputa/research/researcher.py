@@ -7,12 +7,14 @@ from itertools import islice
 
 from disputa.checking.sides import Leaning
 from disputa.options.formats import Depth
+from disputa.options.motions import as_statement, is_factual
 from disputa.records.cards import Card
 from disputa.records.events import Notice, Progress
 from disputa.records.turns import SIDES, Side
 from disputa.research.cutting import HELPS, Cut, Cutter, help_for
-from disputa.research.findings import Finding, aptness, best_first, search_widely
+from disputa.research.findings import Finding, aptness, best_first, nearest_results, search_widely
 from disputa.research.reasons import find_reasons
+from disputa.retrieval.library import Library
 from disputa.step import Step
 
 Reasons = dict[Side, list[str]]
@@ -27,6 +29,7 @@ _CROWDING = 0.25
 _FEWEST = 2
 _FAR_BEHIND = 0.6
 _SURENESS = 0.6
+_SETTLING = 3
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,13 @@ class Researcher:
         }
         apt = {side: aptness(pile.findings, wanted[side]) for side in SIDES}
         leanings = self._weighed(pile, apt)
-        chosen = [(each, side) for side in pile.sides for each in self._best(leanings, side, apt)]
+        settling = self._settling(library)
+        chosen = []
+        for side in pile.sides:
+            first = [each for each, helped in settling if helped == side]
+            said = {each.sentence for each, _ in settling}
+            rest = [each for each in self._best(leanings, side, apt) if each.sentence not in said]
+            chosen += [(each, side) for each in (first + rest)[: self.effort.cards]]
         with step.busy("Cutting cards"):
             cuts = step.each(lambda pair: self.cutter.word(*pair), chosen, self.cutter.model)
         return replace(pile, cuts=cuts)
@@ -112,6 +121,22 @@ class Researcher:
             with self.cutter.step.busy("Checking the cards"):
                 cards += self.cutter.cards(pile.cuts, pile.library, [*self.earlier, *cards])
         return cards
+
+    def _settling(self, library: Library) -> list[tuple[Finding, Side]]:
+        """What shows a motion of fact, or its opposite, outright. The surest comes first."""
+        claim = as_statement(self.cutter.motion)
+        if not is_factual(claim):
+            return []
+        findings = nearest_results(library, claim, _SETTLING)
+        with self.cutter.step.busy("Checking the motion itself"):
+            shares = self.cutter.checker.settles(claim, [each.passage.text for each in findings])
+        found = [
+            (share, each, side)
+            for each in findings
+            for side, share in shares.get(each.passage.text, {}).items()
+            if share > 0.5
+        ]
+        return [(each, side) for _, each, side in sorted(found, key=lambda each: -each[0])]
 
     def _weighed(self, pile: Pile, apt: Aptness) -> dict[Finding, Leaning]:
         """A side that is left short gets a second look."""

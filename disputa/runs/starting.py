@@ -28,6 +28,10 @@ from disputa.validation import validate
 _LONGEST_TOPIC = 120
 
 
+def new_run_id() -> str:
+    return secrets.token_hex(5)
+
+
 def start(
     settings: Settings,
     kind: Kind,
@@ -43,7 +47,7 @@ def start(
     if objects and settings.server and kind == "debate":
         raise UsageError(f"LangChain objects cannot be sent to {settings.server}. Name its models.")
     objects.require(as_keywords(settings, graph_input))
-    driver = Driver(settings, run_id or secrets.token_hex(5), objects, graph_input)
+    driver = Driver(settings, run_id or new_run_id(), objects, graph_input)
     with RunStore(settings.home) as store:
         if not store.has(driver.id):
             operator = settings.model_dump(mode="json")
@@ -176,7 +180,7 @@ def as_keywords(settings: Settings, graph_input: Json) -> Json:
     return options | {
         key: value
         for key, value in graph_input.items()
-        if key not in (*options, "history", "cards")
+        if key not in (*options, "history", "cards", "searched")
     }
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from disputa.errors import StoreError, UsageError
-from disputa.records.run import FORMAT, Kind, RunHeading, RunRecord, Status, too_new
+from disputa.records.run import FORMAT, FollowUp, Kind, RunHeading, RunRecord, Status, too_new
 from disputa.records.turns import Turn
 from disputa.runs.database import connect, damaged, explained, use_write_ahead_log
 
@@ -37,6 +37,8 @@ CREATE TABLE IF NOT EXISTS turns (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# Made when it is first needed, so that opening an older store changes nothing in it.
+_QUESTIONS = "CREATE TABLE IF NOT EXISTS questions (run TEXT NOT NULL, question TEXT NOT NULL)"
 _HEADING = "id, kind, status, topic, created, parent, error"
 
 
@@ -68,12 +70,11 @@ class RunStore:
         operator: Mapping[str, Any],
         parent: str | None = None,
     ) -> None:
-        created = datetime.now(UTC).isoformat(timespec="milliseconds")
         with self._writing() as database:
             database.execute(
                 "INSERT INTO runs (id, kind, status, topic, created, parent, input, operator) "
                 "VALUES (?, ?, 'stopped', ?, ?, ?, ?, ?)",
-                (run_id, kind, topic, created, parent, _json(graph_input), _json(operator)),
+                (run_id, kind, topic, _now(), parent, _json(graph_input), _json(operator)),
             )
 
     def save(
@@ -85,6 +86,26 @@ class RunStore:
             database.executemany(
                 "INSERT OR REPLACE INTO turns VALUES (?, ?, ?)",
                 [(run_id, turn["n"], _json(turn)) for turn in turns],
+            )
+
+    def copy(self, parent: str, run_id: str, changes: Mapping[str, Any]) -> None:
+        """A finished run like `parent`, with `changes` to its result, stored in one step."""
+        [row] = self._read("SELECT result FROM runs WHERE id = ?", parent)
+        with self._writing() as database:
+            database.execute(
+                f"INSERT INTO runs ({_HEADING}, input, operator, result) SELECT "
+                "?, kind, 'done', topic, ?, id, NULL, input, operator, ? FROM runs WHERE id = ?",
+                (run_id, _now(), _json(json.loads(row["result"]) | dict(changes)), parent),
+            )
+            database.execute(
+                "INSERT INTO turns SELECT ?, n, turn FROM turns WHERE run = ?", (run_id, parent)
+            )
+
+    def add_question(self, run_id: str, asked: FollowUp) -> None:
+        with self._writing() as database:
+            database.execute(_QUESTIONS)
+            database.execute(
+                "INSERT INTO questions VALUES (?, ?)", (run_id, asked.model_dump_json())
             )
 
     def set_origin(
@@ -104,6 +125,8 @@ class RunStore:
 
     def delete(self, run_id: str) -> None:
         with self._writing() as database:
+            if self._questions(run_id):
+                database.execute("DELETE FROM questions WHERE run = ?", (run_id,))
             database.execute("DELETE FROM turns WHERE run = ?", (run_id,))
             database.execute("DELETE FROM runs WHERE id = ?", (run_id,))
 
@@ -142,6 +165,7 @@ class RunStore:
                 **dict(self._heading(row)),
                 **json.loads(row["result"]),
                 turns=[Turn.model_validate_json(turn["turn"]) for turn in reversed(turns)],
+                questions=list(map(FollowUp.model_validate_json, self._questions(run_id))),
             )
         except ValueError:
             raise StoreError(damaged(self.path, f"run {run_id} cannot be read")) from None
@@ -161,6 +185,12 @@ class RunStore:
         """The graph's input and the operator's settings that the run began with."""
         [row] = self._read("SELECT input, operator FROM runs WHERE id = ?", run_id)
         return json.loads(row["input"]), json.loads(row["operator"])
+
+    def _questions(self, run_id: str) -> list[str]:
+        if not self._read("SELECT 1 FROM sqlite_master WHERE name = 'questions'"):
+            return []
+        rows = self._read("SELECT question FROM questions WHERE run = ? ORDER BY rowid", run_id)
+        return [row["question"] for row in rows]
 
     def _heading(self, row: sqlite3.Row) -> RunHeading:
         heading = RunHeading(**dict(row))
@@ -208,6 +238,10 @@ class RunStore:
                 raise StoreError(damaged(self.path, "it is not a run store"))
             use_write_ahead_log(connection)
             connection.executescript(_SCHEMA)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def _json(data: object) -> str:

@@ -2,13 +2,14 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from disputa.errors import UsageError
+from disputa.records.cards import Card
 from disputa.records.marks import SIGNS
 from disputa.records.run import FORMAT, too_new
 from disputa.records.turns import SIDES, Citation, Claim, Side, Support, Turn
@@ -65,6 +66,7 @@ _SUPPORTS: dict[str, Support] = {
 class Transcript:
     motion: str | None
     turns: list[Turn]
+    cards: list[Card] = field(default_factory=list)
 
 
 def read_transcript(path: Path) -> Transcript:
@@ -103,11 +105,14 @@ def _from_json(text: str, path: Path) -> Transcript:
         raise UsageError(f"The motion in {path} must be text.")
     if "format" in data and "speeches" not in data:
         try:
-            return Transcript(motion, [Turn.model_validate(turn) for turn in listed])
+            cards = TypeAdapter(list[Card]).validate_python(data.get("cards", []))
+            return Transcript(motion, [Turn.model_validate(turn) for turn in listed], cards)
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"]))
-            raise UsageError(f"A turn in {path} is faulty: {where}: {fault['msg']}.") from None
+            raise UsageError(
+                f"A turn or a card in {path} is faulty: {where}: {fault['msg']}."
+            ) from None
     said = [_listed_speech(item, f"Speech {n} of {path}") for n, item in enumerate(listed, 1)]
     return Transcript(motion, _turns(said))
 

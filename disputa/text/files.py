@@ -53,7 +53,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
-def write_text(path: Path, text: str) -> None:
+def write_whole(path: Path, text: str | bytes) -> None:
     """Replace `path` in one step."""
     with _staged(path, text, uuid.uuid4().hex) as temporary:
         temporary.replace(path)
@@ -83,13 +83,13 @@ def _claim(temporary: Path, path: Path) -> bool:
 
 
 @contextmanager
-def _staged(path: Path, text: str, writer: str) -> Iterator[Path]:
+def _staged(path: Path, text: str | bytes, writer: str) -> Iterator[Path]:
     temporary = path.with_name(f".{writer}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         temporary.unlink(missing_ok=True)
-        with temporary.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with temporary.open("xb") as file:
+            file.write(text.encode() if isinstance(text, str) else text)
             file.flush()
             os.fsync(file.fileno())
         yield temporary

@@ -20,6 +20,21 @@ _COURTESY = frozenset(
     "right are re true sharing appreciate it interesting insightful and too fully with "
     "couldn t more".split()
 )
+_INSULT = re.compile(
+    r"\b(?:idiots?|idiotic|morons?|imbeciles?|cretins?|shut up|only an? (?:fool|child)"
+    r"|(?:you|opponents?|s?he|anyone who [^.]{1,60}?)(?:'re|’re| are| is| must be)"
+    r"(?: (?!not)\w+){0,3} (?:stupid|dumb|fools?|clowns?|liars?|ignorant|pathetic|clueless"
+    r"|incompetent|hypocrites?|losers?))\b",
+    re.IGNORECASE,
+)
+# What a sentence says before it gets to its claim.
+_RUN_UP = re.compile(
+    r"^(?:.{0,160}?\b(?:motion|answer is \w+|fails|stand|fall|matters|no reason to [^,]+"
+    r"|I (?:defend|am against) [^,]+),? because(?! of)"
+    r"|I add a further reason to .{1,80}?, which is that"
+    r"|(?:But )?[Tt]his (?:shows|means|proves|suggests|overlooks) that|What matters more is that"
+    r"|This motion is \w+, because|However,|In fact,|But|So(?! far))\s+"
+)
 _STEM = 5
 NEAR_REPEAT = 0.5
 
@@ -39,6 +54,16 @@ def content_words(text: str) -> set[str]:
         for word in words(text)
         if (len(word) > 3 or not word.isascii()) and word not in _COMMON
     }
+
+
+def without_run_up(sentence: str) -> str:
+    claim = " ".join(_RUN_UP.sub("", sentence).split())
+    return claim[:1].upper() + claim[1:]
+
+
+def is_insult(sentence: str) -> bool:
+    """Of the plain English kind."""
+    return _INSULT.search(own_words(sentence)) is not None
 
 
 def phrases(text: str) -> set[tuple[str, ...]]:

@@ -18,7 +18,12 @@ from disputa.web.site import NotFound, Site, site_of
 
 _CHAT_TURNS_SHOWN = 1000
 _RUNS_A_PAGE = 100
-_EXPORT_TYPES = {".html": "text/html", ".md": "text/markdown", ".json": "application/json"}
+_EXPORT_TYPES = {
+    ".html": "text/html",
+    ".md": "text/markdown",
+    ".json": "application/json",
+    ".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+}
 
 
 def start(request: Request) -> Response:

@@ -1,10 +1,10 @@
-"""The brief. Code draws it from the flow and the citations, so that it invents nothing."""
+"""The points that stand out in the flow. They need no model, so a person's verdict has them too."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from disputa.records.turns import SIDES, Citation, Side, Turn, make_flow
+from disputa.records.turns import INSULT, SIDES, Citation, Side, Turn, make_flow
 from disputa.records.verdict import (
     TOP_SCORE,
     BriefPoint,
@@ -14,7 +14,7 @@ from disputa.records.verdict import (
     VerdictBrief,
 )
 from disputa.text.sentences import split_sentences
-from disputa.text.words import NEAR_REPEAT, content_words, own_words
+from disputa.text.words import NEAR_REPEAT, content_words, is_insult, own_words
 
 _STRONGEST = 2
 _LONGEST_POINT = 300
@@ -39,6 +39,7 @@ def make_brief(
 ) -> VerdictBrief:
     has_flow = any(speech.points for speech in speeches)
     entries = list(_from_flow(speeches) if has_flow else _from_text(speeches, summaries))
+    entries = [entry for entry in entries if not _insults(entry)]
     doubted = {(opinion.turn, opinion.marker) for opinion in opinions if opinion.supports is False}
     means: dict[int, list[float]] = {}
     for score in scores:
@@ -141,6 +142,13 @@ def _distinct(points: Sequence[BriefPoint], side: Side) -> list[BriefPoint]:
         if point.side == side and fresh and len(kept) < _STRONGEST:
             kept.append(point)
     return kept
+
+
+def _insults(entry: _Entry) -> bool:
+    slips = entry.speech.coaching.slips if entry.speech.coaching else ()
+    noted = (slip.words for slip in slips if slip.kind == INSULT)
+    text = entry.point.text
+    return is_insult(text) or any(_share(text, words) > NEAR_REPEAT for words in noted)
 
 
 def _failed(entry: _Entry) -> bool:

@@ -1,0 +1,25 @@
+"""Whether a sentence reports a result, as far as its English words tell."""
+
+import re
+
+from disputa.checking.figures import figures
+from disputa.options.motions import is_english, is_forecast
+
+RESULT = (
+    r"\b(?:found|showed|revealed|concluded?|determined|estimated?|associated with|failed"
+    r"|(?:in|de)creased|reduced|improved|rose|fell|died|killed|struck|injured"
+    r"|(?:high|low|great|few|long)er|(?:more|less) likely|compared (?:to|with)|versus)\b"
+)
+NO_EFFECT = (
+    r"\b(?:no (?:\w+ ){0,2}(?:evidence|differences?|effect|requirement|association)"
+    r"|not (?:\w+ly )?(?:enabled|designed|significant\w*|differ\w*|effective|improve\w*)"
+    r"|not (?:able to \w+|more likely|have (?:high|low)er))\b"
+)
+"""A thing that did not work, or is not there."""
+_REPORT = re.compile(rf"{RESULT}|{NO_EFFECT}|\b(?:was|were|did|had)\b", re.IGNORECASE)
+
+
+def is_finding(sentence: str) -> bool:
+    """Not a forecast, nor a general remark."""
+    reports = figures(sentence) or _REPORT.search(sentence) or not is_english(sentence)
+    return bool(reports) and not is_forecast(sentence)
