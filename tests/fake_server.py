@@ -183,10 +183,9 @@ def as_chair(call):
         return "\n".join(f"{n}. {heading(point)}" for n, point in points)
     if "Under which heading" in prompt:
         return heading(prompt.rpartition("Point: ")[2])
-    if "Name the issue" in prompt:
-        trade = heading(prompt.rpartition("Motion: ")[2]) == "Trade"
-        return "Trade: Would the shops suffer?" if trade else "Health: Would people be healthier?"
-    return "3" if "How much does this question matter" in call.prompt else None
+    if topic := re.search(r"about one issue: (\w+)", prompt):
+        return f"Would {topic[1].lower()} suffer?"
+    return "3" if "How much does this issue matter" in call.prompt else None
 
 
 def sensible(call):

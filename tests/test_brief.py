@@ -48,10 +48,10 @@ def test_every_form_has_the_same_brief_first_and_no_point_twice(run, cli, ending
     parts = [
         run.verdict.answer,
         "Striking card A1 would decide it against the motion.",
-        "C1. Would people be healthier?",
+        "C1. Health",
         ASTHMA,
         "Air and health (2021), p. 4 [1]",
-        "C2. Would the shops suffer?",
+        "C2. Trade",
         CLOSED,
         "Claims that failed their check",
         INVENTED,

@@ -230,7 +230,7 @@ def test_the_judge_sees_no_names_and_no_recital(server):
 
 def test_the_weightiest_clash_comes_first_and_an_unreadable_weight_is_the_middle_one(server, cli):
     def weights(call):
-        return ("How much" in call.prompt and ("5" if "shops" in call.prompt else "85")) or None
+        return ("How much" in call.prompt and ("5" if "Shops" in call.prompt else "85")) or None
 
     server.script = judging(weights)
     verdict = judged(cli)
@@ -242,10 +242,22 @@ def test_the_weightiest_clash_comes_first_and_an_unreadable_weight_is_the_middle
     assert any("no readable weight" in note for note in verdict["notes"])
 
 
-def test_a_question_with_an_invented_figure_is_not_taken(server, cli):
-    invented = "Cost: Is $9 billion too much?"
-    server.script = judging(lambda call: invented if "Name the issue" in call.prompt else None)
-    assert [clash["topic"] for clash in judged(cli)["clashes"]] == ["Health", "Trade"]
+@pytest.mark.parametrize(
+    ("billions", "question", "taken"),
+    [
+        (8, "Would cities be better without cars?", True),
+        (8, "Would a ban on cars cost $9 billion?", False),
+        (8, "Would the dam flood good fields?", False),
+        (3, "Would cities be better without cars?", False),
+    ],
+)
+def test_only_a_large_model_s_question_about_the_points_is_taken(
+    server, cli, billions, question, taken
+):
+    server.parameters = billions * 10**9
+    server.script = judging(lambda call: question if "about one issue" in call.prompt else None)
+    named = {clash["topic"]: clash["question"] for clash in judged(cli)["clashes"]}
+    assert named == dict.fromkeys(["Health", "Trade"], question * taken)
 
 
 @pytest.mark.parametrize("parameters", [3 * 10**9, 8 * 10**9])
@@ -373,4 +385,18 @@ def test_the_brief_follows_the_flow_and_the_citations():
         "1a": "unsourced",
         "2a": "contested",
         "4a": "failed",
+    }
+
+
+def test_a_reason_stands_with_the_card_beside_it_and_an_answer_with_what_it_answers(server):
+    server.parameters = 3 * 10**9
+    explained, reply = "Owners would then lay off their staff.", "Walkers spend more in clean air."
+    server.script = sides_by("air|asthma", "shops|staff")
+    opening = speech("negative", explained, CLOSED) | {"points": [{"id": "2a", "text": explained}]}
+    rebuttal = speech("affirmative", reply) | {"stage": "rebuttal", "answers": ["2a"]}
+    verdict = disputa.judge(exported([FOR, opening, rebuttal])).verdict
+
+    assert {c.topic: {a.text for a in c.arguments} for c in verdict.clashes} == {
+        "Health": {AIR, ASTHMA},
+        "Trade": {CLOSED, explained, reply},
     }

@@ -47,6 +47,8 @@ class Sifted:
     """The debate's, and one for each quote that had none."""
     arguments: list[Argument] = field(default_factory=list)
     """In an order that does not depend on that of the speeches."""
+    ties: dict[str, str] = field(default_factory=dict)
+    """By text: each reason with the argument that it answers, or else the card beside it."""
     failed: list[FailedClaim] = field(default_factory=list)
     left_out: int = 0
     """How many reasons were beyond `MOST_REASONS`."""
@@ -66,6 +68,8 @@ class _Sifter:
         self.result, self._motion, self._documented = result, motion, documented
         self._cited: dict[str, Argument] = {}
         self._reasons: list[Argument] = []
+        self._paragraphs: dict[int, dict[int, list[Argument]]] = {}
+        """By turn and line, the cards first."""
         speakers = {speech.speaker for speech in result.speeches}
         self._recital = re.compile(_RECITAL.format("|".join(map(re.escape, speakers))), re.I)
         quotes = (c.quote for s in result.speeches for c in s.citations if c.quote and not c.failed)
@@ -75,8 +79,9 @@ class _Sifter:
         assert speech.side
         text, placed = speech.text, placed_citations(speech.text, speech.citations)
         paragraphs: dict[int, list[str]] = {}
+        arguments = self._paragraphs[speech.n] = {}
         for start, end in sentence_spans(text):
-            sentence = " ".join(text[start:end].split())
+            sentence, line = " ".join(text[start:end].split()), text.count("\n", 0, start)
             citations = [speech.citations[n] for at, n in placed.items() if start <= at < end]
             if why := self._failure(speech, start, end, citations):
                 self._fail(speech, speech.side, plain(sentence), why)
@@ -84,15 +89,17 @@ class _Sifter:
                 continue
             elif citations:
                 for citation in citations:
-                    self._cite(speech, speech.side, citation)
+                    if cited := self._cite(speech, speech.side, citation):
+                        arguments.setdefault(line, []).append(cited)
             elif self._substance(reasoning := self._reasoning(speech, sentence)) > 1:
-                paragraphs.setdefault(text.count("\n", 0, start), []).append(reasoning)
-        for sentences in paragraphs.values():
+                paragraphs.setdefault(line, []).append(reasoning)
+        for line, sentences in paragraphs.items():
             said = head(" ".join(dict.fromkeys(sentences)), _REASON_TOKENS)
             said = whole_sentences(said) or said
             if self._substance(said) >= _LEAST_WORDS:
                 reason = Argument(side=speech.side, text=said, kind="reason", turns=[speech.n])
                 self._reasons.append(reason)
+                arguments.setdefault(line, []).append(reason)
 
     def finish(self) -> Sifted:
         kept: dict[Side, list[Argument]] = {side: [] for side in SIDES}
@@ -107,7 +114,21 @@ class _Sifter:
                 self.result.left_out += 1
         arguments = [*self._cited.values(), *kept["affirmative"], *kept["negative"]]
         self.result.arguments = sorted(arguments, key=lambda each: (each.text, each.side))
+        self.result.ties = dict(sorted(self._ties()))
         return self.result
+
+    def _ties(self) -> Iterator[tuple[str, str]]:
+        made_in = {point.id: speech.n for speech in self.result.speeches for point in speech.points}
+        for speech in self.result.speeches:
+            turns = (made_in[id] for id in speech.answers if id in made_in)
+            answered = [each[0] for n in turns for each in self._paragraphs[n].values()]
+            for _, (*cards, last) in sorted(self._paragraphs[speech.n].items()):
+                if not last.card and (anchors := answered or cards):
+                    words = content_words(last.text)
+                    nearest = max(anchors, key=lambda each: len(words & content_words(each.text)))
+                    yield last.text, nearest.text
+                # Only the start of a speech is sure to be its answer.
+                answered = []
 
     def _substance(self, text: str) -> int:
         return len(content_words(text) - content_words(self._motion))
@@ -133,14 +154,16 @@ class _Sifter:
         if all(text != earlier.text for earlier in self.result.failed):
             self.result.failed.append(FailedClaim(turn=speech.n, side=side, text=text, reason=why))
 
-    def _cite(self, speech: Turn, side: Side, citation: Citation) -> None:
-        if not citation.failed and (card := self._card(citation, side)):
-            kind = "finding" if is_finding(card.quote) else "remark"
-            new = Argument(
-                side=side, text=card.claim, kind=kind, card=card.id, source=card.source, turns=[]
-            )
-            argument = self._cited.setdefault(card.id, new)
-            argument.turns = sorted({*argument.turns, speech.n})
+    def _cite(self, speech: Turn, side: Side, citation: Citation) -> Argument | None:
+        if citation.failed or not (card := self._card(citation, side)):
+            return None
+        kind = "finding" if is_finding(card.quote) else "remark"
+        new = Argument(
+            side=side, text=card.claim, kind=kind, card=card.id, source=card.source, turns=[]
+        )
+        argument = self._cited.setdefault(card.id, new)
+        argument.turns = sorted({*argument.turns, speech.n})
+        return argument
 
     def _card(self, citation: Citation, side: Side) -> Card | None:
         """Older runs and exports have quotes without cards."""

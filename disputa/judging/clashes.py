@@ -1,8 +1,7 @@
 """Finding the clashes: the chair gives each argument a heading, and code groups those alike."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from disputa.checking.choice import CHOICE_TOKENS, rate
 from disputa.checking.figures import missing_figures
@@ -12,9 +11,9 @@ from disputa.options.motions import is_english
 from disputa.records.turns import shortened
 from disputa.records.verdict import Argument, Clash
 from disputa.text.tokens import estimate_tokens, head
+from disputa.text.words import content_words
 
 _ALIKE = 0.15
-_SAME_CLASH = 0.35
 _POINT_TOKENS = 45
 _HEADING_TOKENS = 8
 _QUESTION_TOKENS = 40
@@ -22,44 +21,56 @@ _POINTS_SHOWN = 4
 _LONGEST_TOPIC = 40
 _MIDDLE_WEIGHT = 3
 _NUMBERED = re.compile(r"^\W*(\d+)[.):]\s*(.+)$", re.MULTILINE)
-_NAMED = re.compile(r"(?:([^:：?\n]{2,60})[:：][\s•-]*)?([^:：\n]+?[?？؟])")
+_QUESTION = re.compile(r"[^\n]+?[?？؟]")
 
 
-def find_clashes(chair: Judge, motion: str, points: Sequence[tuple[Argument, str]]) -> list[Clash]:
+def find_clashes(
+    chair: Judge, motion: str, points: Sequence[tuple[Argument, str]], ties: Mapping[str, str]
+) -> list[Clash]:
     """`points` are the arguments, each with its words as a judge is shown them."""
-    texts = [head(text, _POINT_TOKENS).strip() for _, text in points]
+    threads = _threads([argument for argument, _ in points], ties)
+    texts = [head(points[n][1], _POINT_TOKENS).strip() for n in threads]
     headings = _headings(chair, motion, texts) if texts else []
-    worth = [each.strength * (2 if each.card else 1) for each, _ in points]
-    groups = grouped([headings, [text for _, text in points]], worth, motion, _ALIKE)
+    members = [[points[n][0] for n in thread] for thread in threads.values()]
+    worth = [sum(a.strength * (1 if a.card else 0.25) for a in each) for each in members]
+    said, groups = " ".join([motion, *texts]), dict[str, list[int]]()
+
+    def topic_of(group: list[int]) -> str:
+        return _topic([(headings[n], worth[n]) for n in group], said)
+
+    for group in grouped([headings, [points[n][1] for n in threads]], worth, motion, _ALIKE):
+        groups.setdefault(topic_of(group).casefold(), []).extend(group)
 
     def named(group: list[int]) -> Clash:
-        shown = sorted(group, key=lambda n: not points[n][0].card)[:_POINTS_SHOWN]
-        heading = Counter(sorted((headings[n] for n in group), key=len)).most_common(1)[0][0]
-        topic, question = _name(chair, motion, [texts[n] for n in shown], heading)
-        arguments = [points[n][0] for n in group]
-        return Clash(id="", topic=topic, question=question, weight=0, arguments=arguments)
+        group = sorted(group, key=lambda n: -worth[n])
+        topic, shown = topic_of(group), [texts[n] for n in group[:_POINTS_SHOWN]]
+        question = _question(chair, motion, topic, shown)
+        return Clash(
+            id="",
+            topic=topic,
+            question=question,
+            weight=_weight(chair, motion, question or f"{topic}. {shown[0]}"),
+            arguments=[argument for n in group for argument in members[n]],
+        )
 
-    clashes = _distinct(chair.step.each(named, groups, chair.model), motion)
-    weights = chair.step.each(lambda each: _weight(chair, motion, each), clashes, chair.model)
-    for clash, weight in zip(clashes, weights, strict=True):
-        clash.weight = weight
+    clashes = chair.step.each(named, list(groups.values()), chair.model)
     clashes.sort(key=lambda clash: -clash.weight)
-    topics = Counter(clash.topic.casefold() for clash in clashes)
     for n, clash in enumerate(clashes, 1):
         clash.id = f"C{n}"
-        clash.topic += f" ({clash.id})" * (topics[clash.topic.casefold()] > 1)
     return clashes
 
 
-def _distinct(clashes: list[Clash], motion: str) -> list[Clash]:
-    """Groups that were given much the same name are one, under the name of the largest."""
-    names = [[clash.topic for clash in clashes], [clash.question for clash in clashes]]
-    joined = []
-    for group in grouped(names, [1] * len(clashes), motion, _SAME_CLASH):
-        largest = max((clashes[n] for n in group), key=lambda clash: len(clash.arguments))
-        arguments = [argument for n in group for argument in clashes[n].arguments]
-        joined.append(largest.model_copy(update={"arguments": arguments}))
-    return joined
+def _threads(arguments: Sequence[Argument], ties: Mapping[str, str]) -> dict[int, list[int]]:
+    """Each argument that stands by itself, with all that are tied to it."""
+    places = {each.text: n for n, each in enumerate(arguments)}
+    threads: dict[int, list[int]] = {}
+    for n, argument in enumerate(arguments):
+        chain = [argument.text]
+        while not argument.card and (anchor := ties.get(chain[-1])) and anchor not in chain:
+            chain.append(anchor)
+        root = next((places[text] for text in chain[:0:-1] if text in places), n)
+        threads.setdefault(root, []).append(n)
+    return dict(sorted(threads.items()))
 
 
 def _headings(chair: Judge, motion: str, texts: list[str]) -> list[str]:
@@ -83,24 +94,33 @@ def _tidied(heading: str) -> str:
     return shortened(heading.strip(' *".#'), _LONGEST_TOPIC)
 
 
-def _name(chair: Judge, motion: str, texts: list[str], heading: str) -> tuple[str, str]:
-    """Its topic and its question. A question with a figure from nowhere is not taken."""
-    step, said = chair.step, " ".join([motion, *texts])
+def _topic(headings: list[tuple[str, float]], said: str) -> str:
+    """The heading that speaks for most of its group. One with a figure from nowhere cannot."""
+
+    def reach(heading: str) -> float:
+        words = content_words(heading)
+        return sum(worth for other, worth in headings if words & content_words(other))
+
+    usable = [heading for heading, _ in headings if heading and not missing_figures(heading, said)]
+    return max(usable, key=reach, default="Other points")
+
+
+def _question(chair: Judge, motion: str, topic: str, texts: list[str]) -> str:
+    """A small model's questions mislead more often than they help, so it is asked for none."""
+    step, said = chair.step, " ".join([motion, topic, *texts])
+    if not step.abilities(chair.model).large:
+        return ""
     english = is_english(" ".join(texts))
-    prompt = step.render("judge/clash", points=texts, english=english)
+    prompt = step.render("judge/clash", topic=topic, points=texts, english=english)
     line = chair.line("a clash", prompt, _QUESTION_TOKENS, step.render("judge/clash_lead"))
-    heading = "" if missing_figures(heading, said) else heading
-    if (found := _NAMED.match(line.replace("*", ""))) and not missing_figures(found[0], said):
-        return _tidied(found[1] or heading or found[2]), found[2].strip()
-    chair.note(f"{chair.model} gave some clashes no question that could be used.")
-    if not heading:
-        return "Other points", "How do these points bear on the motion?"
-    return heading, f"{heading}: how does it bear on the motion?"
+    question = found[0].strip() if (found := _QUESTION.match(line.replace("*", ""))) else ""
+    is_of_them = not english or content_words(question) & content_words(said)
+    return question if is_of_them and not missing_figures(question, said) else ""
 
 
-def _weight(chair: Judge, motion: str, clash: Clash) -> int:
+def _weight(chair: Judge, motion: str, issue: str) -> int:
     step = chair.step
-    prompt = step.render("judge/weight", motion=motion, question=clash.question)
+    prompt = step.render("judge/weight", motion=motion, issue=issue)
     request = chair.request("a clash's weight", prompt, 1, step.render("judge/score_lead"))
     if (weight := rate(step, request)) is None:
         chair.note(f"{chair.model} gave a clash no readable weight, so it has the middle one.")

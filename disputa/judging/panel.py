@@ -55,7 +55,8 @@ class Panel:
         """Another judge may find a strength that the chair did not."""
         arguments = [each for each in sifted.arguments if each.strength or self.sitting[1:]]
         with self.step.busy("The judge finds the clashes"):
-            clashes = find_clashes(self.judges[0], self.plan.question, self._shown(arguments))
+            points = self._shown(arguments)
+            clashes = find_clashes(self.judges[0], self.plan.question, points, sifted.ties)
         for clash in clashes:
             for argument in clash.arguments:
                 argument.answered_by = sorted(self._answers(argument, clash))

@@ -131,11 +131,11 @@ class Argument(BaseModel):
 
 
 class Clash(BaseModel):
-    """A question on which the decision turns."""
+    """An issue on which the decision turns."""
 
     id: str = Field(description="Such as C1. The weightiest comes first.")
     topic: str
-    question: str
+    question: str = Field(description="Empty unless a large model has worded one.")
     weight: float = Field(description="How much it matters to the motion, from 0 to 5.")
     arguments: list[Argument]
     comparisons: dict[str, tuple[float, float]] = Field(

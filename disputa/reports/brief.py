@@ -89,7 +89,8 @@ class _Brief:
                 [_argued(max(reasons, key=lambda a: a.strength))] if reasons and not cards else []
             )
         weight = f"Weight: {clash.weight:g} of {TOP_WEIGHT}."
-        return Section(f"{clash.id}. {inline(clash.question)}", [f"{clash.reason} {weight}"], items)
+        title = inline(": ".join(filter(None, [clash.topic, clash.question])))
+        return Section(f"{clash.id}. {title}", [f"{clash.reason} {weight}"], items)
 
     def _of(self, side: Side, ids: Iterable[str]) -> list[Card]:
         return [self._cards[id] for id in ids if self._cards[id].side == side]
