@@ -67,7 +67,7 @@ def test_from_a_dropped_pdf_to_a_checked_citation_and_a_verdict(page, site):
     page.get_by_label("name a winner").check()
     page.get_by_role("button", name="Start the debate").click()
 
-    expect(page.locator("#verdict .winner")).to_be_visible()
+    expect(page.locator("#verdict")).to_contain_text("The balance is")
     expect(speeches(page)).to_have_count(4)
     expect(page.locator("#flow path")).to_have_count(2)
     speeches(page).first.locator(".marker").click()
@@ -173,12 +173,9 @@ def test_history_and_text_that_stays_text(page, site, server, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         if address.startswith("file:"):
             assert asked == [address]
-            assert page.locator("h2").all_inner_texts() == [
-                "The brief",
-                "The flow",
-                "Transcript",
-                "Sources",
-            ]
+            headings = page.locator("h2").all_inner_texts()
+            assert headings[0] == "The answer"
+            assert "Appendix: the transcript" in headings
 
     page.get_by_role("link", name="History").click()
     page.get_by_role("searchbox").fill("coffee")

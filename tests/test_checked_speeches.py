@@ -8,7 +8,7 @@ from tests.fake_server import as_checker, by_shared_words
 MOTION = "Cities should ban cars from their centres"
 TRUE = "Closing the centre to cars cut nitrogen dioxide by 12%"
 INVENTED = "Traffic bans cured the mayor's chronic insomnia"
-REASON = "So we should put people before engines."
+REASON = "We should put people before engines."
 
 
 @pytest.fixture
@@ -53,7 +53,8 @@ def test_failing_again_it_stays_marked_and_goes_no_further(debate, server, claim
     later = server.writing[server.writing.index(server.speeches[1]) + 1 :]
     assert any(REASON in call.prompt for call in later)
     assert not any("insomnia" in call.prompt for call in later)
-    assert "insomnia" not in run.verdict.model_dump_json()
+    assert "insomnia" not in run.verdict.model_dump_json(exclude={"failed_claims"})
+    assert [each.text for each in run.verdict.failed_claims] == [f"{INVENTED}."]
 
 
 def test_an_invented_name_fails_a_cited_claim(debate):
@@ -104,17 +105,10 @@ def test_summaries_lose_what_the_speeches_do_not_say(debate, server):
             return as_checker(
                 call, lambda e, c: "false" if "increased" in c else by_shared_words(e, c)
             )
-        return written if "Summarize the whole" in call.prompt or "Sum up" in call.prompt else None
+        return written if "Summarize the whole" in call.prompt else None
 
-    run = debate(f"{TRUE} [1].", script=script, summarize_every=2)
+    debate(f"{TRUE} [1].", script=script, summarize_every=2)
     assert f"Summary of the debate so far: {kept}\n" in server.speeches[2].prompt
-    assert run.verdict.sides["affirmative"] == kept
-
-
-def test_a_summary_of_which_nothing_holds_gives_way_to_the_sides_own_words(debate):
-    run = debate(REASON, script=lambda call: "it costs $70." if "Sum up" in call.prompt else None)
-    assert run.verdict.sides["affirmative"].startswith(f"“{REASON}")
-    assert any("failed its check" in note for note in run.verdict.notes)
 
 
 def test_a_persona_is_held_to_the_documents_too(server, documents):

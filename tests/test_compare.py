@@ -9,7 +9,8 @@ from disputa.experiments.inputs import read_questions
 from disputa.records.events import ignore
 from disputa.retrieval import indexing
 from disputa.retrieval.catalog import Catalog
-from tests.fake_server import Refuse, prose
+from tests.fake_server import Refuse, as_researcher
+from tests.judges import sides_by
 from tests.support import write_settings
 
 FLAGS = ("--rounds", 0, "--team-size", 1)
@@ -19,6 +20,11 @@ CLAIMS = [
     {"question": "Did deliveries take longer?", "answer": True},
     {"claim": "The mayor cycles.", "label": "NOT_ENOUGH_INFO"},
 ]
+TRUTHS = {
+    "Closing the centre cut pollution.": "true",
+    "Shops gained trade under the ban.": "false",
+    "Did deliveries take longer?": "true",
+}
 
 
 @pytest.fixture
@@ -30,10 +36,11 @@ def questions():
 def credulous_alone_and_right_in_debate(call):
     if "yes or no alone" in call.prompt:
         return "Yes"
-    if "A or B" in call.prompt:
-        right = "Nora" if "gained" in call.prompt else "Ada"
-        return "A" if f"{right}mark" in call.prompt.split("Text B:")[0] else "B"
-    return call.speaker and f"{call.speaker}mark. {prose(call.prompt)}"
+    if call.points:
+        return as_researcher(call, lambda point: "unrelated")
+    if call.pairs and call.pairs[0][1] in TRUTHS:
+        return TRUTHS[call.pairs[0][1]]
+    return None
 
 
 def test_three_methods_are_scored_at_like_cost(server, cli, questions, documents):
@@ -62,7 +69,8 @@ def test_three_methods_are_scored_at_like_cost(server, cli, questions, documents
 
 
 def test_undecided_is_half_and_a_failed_question_is_left_out(server, questions):
-    server.script = lambda call: Refuse(400) if "gained" in call.prompt else None
+    unmoved = sides_by("^$", "^$")
+    server.script = lambda call: Refuse(400) if "gained" in call.prompt else unmoved(call)
     result = disputa.compare(questions, rounds=0, team_size=1)
     assert list(result.failures) == [CLAIMS[1]["claim"]]
     debate = result.methods[-1]

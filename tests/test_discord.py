@@ -302,7 +302,7 @@ def test_a_debate_is_held_in_a_thread_while_the_chat_waits(guild, server):
     speeches = stored_parts(debate)
     assert name == "Zoos should close"
     assert texts(guild, thread)[: len(speeches)] == speeches
-    assert texts(guild, thread)[len(speeches)].startswith("**Verdict**")
+    assert texts(guild, thread)[len(speeches)].startswith("**The answer**")
     assert guild.posts(thread)[-1].id < answers(guild)[-1].id
 
 

@@ -13,7 +13,7 @@ QUICK = {"motion": MOTION, "format": "quick"}
 def test_the_debate_draws_as_a_small_picture_with_its_subgraphs_inside():
     assert len(debate.graph.get_graph().edges) <= 25
     inside = set(debate.graph.get_graph(xray=True).nodes)
-    assert inside >= {"speak:write", "speak:check", "judge:sum_up", "judge:choose"}
+    assert inside >= {"speak:write", "speak:check", "judge:sift", "judge:compare"}
 
 
 def test_every_job_writes_in_the_same_loop():

@@ -133,7 +133,7 @@ def test_a_matter_of_fact_is_settled_by_the_passage_that_shows_it(server):
     turns = FOR, speech("negative", SHOPS, CLOSED)
     verdict = verdict_on(*turns, motion="Closing streets reduces asthma")
     strengths = {a.card: a.strength for c in verdict.clashes for a in c.arguments if a.card}
-    assert (verdict.winner, strengths) == ("affirmative", {"A1": 1, "N1": 0.5})
+    assert (verdict.winner, strengths) == ("affirmative", {"A1": 1, "N1": 0.35})
 
 
 @pytest.mark.parametrize(
@@ -230,7 +230,7 @@ def test_the_judge_sees_no_names_and_no_recital(server):
 
 def test_the_weightiest_clash_comes_first_and_an_unreadable_weight_is_the_middle_one(server, cli):
     def weights(call):
-        return ("How much" in call.prompt and ("5" if "Shops" in call.prompt else "85")) or None
+        return ("How much" in call.prompt and ("5" if "trade" in call.prompt else "85")) or None
 
     server.script = judging(weights)
     verdict = judged(cli)
@@ -390,8 +390,10 @@ def test_the_brief_follows_the_flow_and_the_citations():
 
 def test_a_reason_stands_with_the_card_beside_it_and_an_answer_with_what_it_answers(server):
     server.parameters = 3 * 10**9
-    explained, reply = "Owners would then lay off their staff.", "Walkers spend more in clean air."
-    server.script = sides_by("air|asthma", "shops|staff")
+    explained, reply = (
+        "Owners of shops ought to keep their staff.",
+        "Walkers spend more in clean air.",
+    )
     opening = speech("negative", explained, CLOSED) | {"points": [{"id": "2a", "text": explained}]}
     rebuttal = speech("affirmative", reply) | {"stage": "rebuttal", "answers": ["2a"]}
     verdict = disputa.judge(exported([FOR, opening, rebuttal])).verdict
@@ -400,3 +402,10 @@ def test_a_reason_stands_with_the_card_beside_it_and_an_answer_with_what_it_answ
         "Health": {AIR, ASTHMA},
         "Trade": {CLOSED, explained, reply},
     }
+
+
+def test_a_card_whose_passage_shows_the_opposite_counts_for_nothing(server):
+    server.script = judging(lambda call: "false" if call.pairs else None)
+    verdict = verdict_on(FOR, AGAINST, motion="Closing the centre cut asthma.")
+    assert not any(each.card for clash in verdict.clashes for each in clash.arguments)
+    assert verdict.winner != "affirmative"

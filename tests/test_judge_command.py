@@ -18,20 +18,26 @@ def test_judging_again_keeps_the_old_verdict_and_needs_only_the_judge(server, cl
     new = cli("judge", old.id[:5], "--winner", "-m", "other", "--json").json
 
     assert (new["parent"], new["status"]) == (old.id, "done")
-    assert new["verdict"]["winner"] == "undecided"
+    assert old.verdict.decision is None
+    assert new["verdict"]["decision"]["ballots"][0]["judge"] == "other"
     assert new["turns"] == old.model_dump(mode="json")["turns"]
     assert {call.model for call in server.calls} == {"other"}
     assert disputa.load(old.id) == old
 
 
 def test_a_judging_that_failed_resumes_without_a_speech(server, cli):
-    server.queue(Refuse(400), when=lambda call: "against the motion said" in call.prompt)
-    failed = cli("judge", stored([("pro", "Air."), ("con", "Trade.")]), "--json")
+    server.queue(Refuse(400), when=lambda call: "How much does this issue" in call.prompt)
+    cases = [("pro", "Clean air is good for children."), ("con", "Shops lose weekend trade.")]
+    failed = cli("judge", stored(cases), "--json")
+    asked = {call.prompt for call in server.calls[:-1]}
+    server.calls.clear()
     resumed = cli("resume", failed.json["id"], "--json").json
 
     assert failed.code == 1
     assert resumed["verdict"]["summary"]
-    assert (len(resumed["turns"]), len(server.writing)) == (2, 3)
+    assert len(resumed["turns"]) == 2
+    assert asked
+    assert not asked & {call.prompt for call in server.calls}
 
 
 def test_a_transcript_from_elsewhere_has_no_seats_to_fork(server, cli):
@@ -55,7 +61,7 @@ def test_our_exports_are_read_back(server, cli, documents, name):
 
     assert transcript.motion == MOTION
     assert [kept(turn) for turn in transcript.turns if turn.side] == [*map(kept, run.speeches)]
-    assert "Strongest points of the negative" in cli("judge", name).out
+    assert "The debate cited 4 passages from 2 documents" in cli("judge", name).out
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import disputa
+from disputa.checking.results import found_no_effect
 from disputa.llm.cleaning import clean_reply
 from disputa.records.events import Notice, Token
 from disputa.records.turns import Passage
@@ -269,3 +270,17 @@ def test_side_of(server):
     assert disputa.side_of("THW tax salt", "It is white.") == 0.5
     with pytest.raises(disputa.UsageError, match="some words"):
         disputa.side_of("THW tax salt", " ")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "none"),
+    [
+        ("Marks rose a little, although not statistically significantly.", True),
+        ("In all, 26% quit with the course and 27% without it (P = .8).", True),
+        ("Pupils were not more likely to attend.", True),
+        ("Weight was significantly lower, with no significant difference in diet.", False),
+        ("In all, 44% came back versus 31% (P = .01).", False),
+    ],
+)
+def test_a_result_of_no_effect_is_known_by_its_words(sentence, none):
+    assert found_no_effect(sentence) == none

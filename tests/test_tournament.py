@@ -17,6 +17,7 @@ from disputa.experiments.statistics import rate, share
 from disputa.records.experiments import Bout
 from tests.fake_ollama_admin import closed_url
 from tests.fake_server import Refuse, Say, prose, sensible
+from tests.judges import sides_by
 from tests.support import MOTION, spawn, wait_until, write_settings
 
 QUICK = {"rounds": 0, "team_size": 1, "judge_model": "openai/judge"}
@@ -27,7 +28,10 @@ MOTIONS = [MOTION, "Homework should end"]
 def ranked(call):
     """Each model says its own rank, and the judge prefers the higher."""
     if call.speaker:
-        return Say(f"Rank {'cba'.index(call.model[-1])} speaks. {prose(call.prompt)}", cost=0.01)
+        rank, way = "cba".index(call.model[-1]), "onward" if call.speaker == "Ada" else "backward"
+        return Say(f"Rank {rank} speaks {way}. {prose(call.prompt)}", cost=0.01)
+    if call.points:
+        return sides_by("onward", "backward")(call)
     if "A or B" in call.prompt:
         first, second = (part.split("Rank ")[1][0] for part in call.prompt.split("Text B:"))
         return "A" if first > second else "B"

@@ -13,9 +13,11 @@ RESULT = (
 NO_EFFECT = (
     r"\b(?:no (?:\w+ ){0,2}(?:evidence|differences?|effect|requirement|association)"
     r"|not (?:\w+ly )?(?:enabled|designed|significant\w*|differ\w*|effective|improve\w*)"
-    r"|not (?:able to \w+|more likely|have (?:high|low)er))\b"
+    r"|not (?:able to \w+|more likely|have (?:high|low)er)|P ?= ?0?\.(?:0[6-9]|[1-9])\d*)\b"
 )
 """A thing that did not work, or is not there."""
+_NO_EFFECT = re.compile(NO_EFFECT, re.IGNORECASE)
+_EFFECT = re.compile(r"\bsignificant(?:ly)? \w|\bP ?[<≤]", re.IGNORECASE)
 _REPORT = re.compile(rf"{RESULT}|{NO_EFFECT}|\b(?:was|were|did|had)\b", re.IGNORECASE)
 
 
@@ -23,3 +25,9 @@ def is_finding(sentence: str) -> bool:
     """Not a forecast, nor a general remark."""
     reports = figures(sentence) or _REPORT.search(sentence) or not is_english(sentence)
     return bool(reports) and not is_forecast(sentence)
+
+
+def found_no_effect(sentence: str) -> bool:
+    """One that first reports an effect, and then none on something else, found one."""
+    none = _NO_EFFECT.search(sentence)
+    return bool(none and not _EFFECT.search(sentence, 0, none.start()))

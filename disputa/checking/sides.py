@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from disputa.checking.choice import CHOICE_TOKENS, Choice, choose, choose_each
 from disputa.checking.memory import Memory
+from disputa.checking.results import found_no_effect
 from disputa.llm.calls import Request
-from disputa.options.motions import as_statement, target_of
+from disputa.options.motions import as_statement, is_negated, target_of
 from disputa.records.turns import Side
 from disputa.step import Step
 from disputa.text.tokens import estimate_tokens, head
@@ -14,6 +15,7 @@ from disputa.text.tokens import estimate_tokens, head
 _ANSWERS = ("for", "against", "unrelated")
 _LONGEST_POINT = 250
 _AT_ONCE = 20
+_NO_EFFECT_ODDS = 3
 _TOKENS_AN_ANSWER = 12
 _TRACE = {"speaker": "Researcher", "stage": "research"}
 
@@ -40,6 +42,9 @@ class Sides:
         # A small model can tell good news from bad, but not that bad news speaks for a ban.
         self._banned = target_of(motion) if self._abilities.local else None
         self._motion = as_statement(motion)
+        self.doubter: Side = "affirmative" if target_of(motion) else "negative"
+        """The side that a thing's failure most often helps."""
+        self._needs_a_hint = not (self._abilities.large or is_negated(motion))
         self._memory = Memory(step, model)
         self._answers: dict[str, Choice | None] = {}
 
@@ -53,9 +58,12 @@ class Sides:
         if (answer := self._answers[point]) is None:
             return None
         pro, con = answer.shares["for"], answer.shares["against"]
-        share = pro / (pro + con) if pro + con else 0.5
         # The smallest models call nearly anything unrelated.
         bearing = 1 if self._abilities.small else pro + con
+        if self._needs_a_hint and found_no_effect(point):
+            # A small model half takes a trial that found no effect to be beside the point.
+            con, bearing = con * _NO_EFFECT_ODDS, bearing**0.5
+        share = pro / (pro + con) if pro + con else 0.5
         return Leaning(1 - share if self._banned else share, bearing)
 
     def ask_ahead(self, points: Iterable[str]) -> None:

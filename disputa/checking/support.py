@@ -20,6 +20,8 @@ _OPINION = "opinion"
 _LOCAL_TOKENS = 280
 _TOKENS_AN_ANSWER = 12
 _TRACE = {"speaker": "Checker", "stage": "check"}
+SUGGESTS = 0.25
+"""The least share of `settles` at which a passage is taken to speak to the motion itself."""
 
 
 @dataclass(frozen=True)

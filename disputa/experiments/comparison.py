@@ -135,6 +135,8 @@ def _try_each_method(trial: Trial, model: str, question: Question) -> Outcome:
     with open_checkpoints(settings.home, run.id) as journal, tracing():
         services = Services(settings, journal=journal)
         direct, vote, judging = (Step(services, ignore) for _ in range(3))
+        # So that the journal answers before the checker's memory, and its calls count again.
+        judging.task = f"judging {run.id}"
         panel = Panel(judging, plan, run.turns, run.cards)
         winner = judging_graph.invoke({}, context=panel)["result"][0].winner
         debated = run.usage + judging.usage

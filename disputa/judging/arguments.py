@@ -48,7 +48,7 @@ class Sifted:
     arguments: list[Argument] = field(default_factory=list)
     """In an order that does not depend on that of the speeches."""
     ties: dict[str, str] = field(default_factory=dict)
-    """By text: each reason with the argument that it answers, or else the card beside it."""
+    """By text: a reason with what it answers, or else its card; a card with its passage's first."""
     failed: list[FailedClaim] = field(default_factory=list)
     left_out: int = 0
     """How many reasons were beyond `MOST_REASONS`."""
@@ -65,12 +65,13 @@ def sift(
 
 class _Sifter:
     def __init__(self, motion: str, result: Sifted, documented: bool) -> None:
-        self.result, self._motion, self._documented = result, motion, documented
+        self.result, self._documented = result, documented
         self._cited: dict[str, Argument] = {}
         self._reasons: list[Argument] = []
         self._paragraphs: dict[int, dict[int, list[Argument]]] = {}
         """By turn and line, the cards first."""
         speakers = {speech.speaker for speech in result.speeches}
+        self._given = content_words(" ".join([motion, *speakers]))
         self._recital = re.compile(_RECITAL.format("|".join(map(re.escape, speakers))), re.I)
         quotes = (c.quote for s in result.speeches for c in s.citations if c.quote and not c.failed)
         self._sourced = " ".join([motion, *dict.fromkeys(quotes)])
@@ -118,6 +119,10 @@ class _Sifter:
         return self.result
 
     def _ties(self) -> Iterator[tuple[str, str]]:
+        passages = {card.id: (card.source, card.passage) for card in self.result.cards}
+        first: dict[tuple[str, str], str] = {}
+        for id, cited in sorted(self._cited.items(), key=lambda pair: pair[1].text):
+            yield cited.text, first.setdefault(passages[id], cited.text)
         made_in = {point.id: speech.n for speech in self.result.speeches for point in speech.points}
         for speech in self.result.speeches:
             turns = (made_in[id] for id in speech.answers if id in made_in)
@@ -131,7 +136,7 @@ class _Sifter:
                 answered = []
 
     def _substance(self, text: str) -> int:
-        return len(content_words(text) - content_words(self._motion))
+        return len(content_words(text) - self._given)
 
     def _failure(self, speech: Turn, start: int, end: int, citations: list[Citation]) -> str | None:
         sentence = plain(speech.text[start:end])

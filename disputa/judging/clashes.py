@@ -13,14 +13,15 @@ from disputa.records.verdict import Argument, Clash
 from disputa.text.tokens import estimate_tokens, head
 from disputa.text.words import content_words
 
-_ALIKE = 0.15
+_ALIKE = 0.1
 _POINT_TOKENS = 45
-_HEADING_TOKENS = 8
+_HEADING_TOKENS = 6
 _QUESTION_TOKENS = 40
 _POINTS_SHOWN = 4
 _LONGEST_TOPIC = 40
 _MIDDLE_WEIGHT = 3
 _NUMBERED = re.compile(r"^\W*(\d+)[.):]\s*(.+)$", re.MULTILINE)
+_BEYOND_THE_NAME = re.compile(r"(?<=\w)(?:\s*[(,;:/].*| or .*| (?:study|research|results)$)", re.I)
 _QUESTION = re.compile(r"[^\n]+?[?？؟]")
 
 
@@ -36,9 +37,14 @@ def find_clashes(
     said, groups = " ".join([motion, *texts]), dict[str, list[int]]()
 
     def topic_of(group: list[int]) -> str:
-        return _topic([(headings[n], worth[n]) for n in group], said)
+        first_words = shortened(texts[max(group, key=lambda n: worth[n])], _LONGEST_TOPIC)
+        return _topic([(headings[n], worth[n]) for n in group], said) or first_words
 
-    for group in grouped([headings, [points[n][1] for n in threads]], worth, motion, _ALIKE):
+    words = [
+        " ".join([heading, *(points[n][1] for n in thread)])
+        for heading, thread in zip(headings, threads.values(), strict=True)
+    ]
+    for group in grouped([headings, words], worth, motion, _ALIKE):
         groups.setdefault(topic_of(group).casefold(), []).extend(group)
 
     def named(group: list[int]) -> Clash:
@@ -66,7 +72,7 @@ def _threads(arguments: Sequence[Argument], ties: Mapping[str, str]) -> dict[int
     threads: dict[int, list[int]] = {}
     for n, argument in enumerate(arguments):
         chain = [argument.text]
-        while not argument.card and (anchor := ties.get(chain[-1])) and anchor not in chain:
+        while (anchor := ties.get(chain[-1])) and anchor not in chain:
             chain.append(anchor)
         root = next((places[text] for text in chain[:0:-1] if text in places), n)
         threads.setdefault(root, []).append(n)
@@ -75,7 +81,7 @@ def _threads(arguments: Sequence[Argument], ties: Mapping[str, str]) -> dict[int
 
 def _headings(chair: Judge, motion: str, texts: list[str]) -> list[str]:
     """A small model gets one point, and no motion, or it gives all points the same heading."""
-    step, tokens = chair.step, _HEADING_TOKENS * (len(texts) + 1)
+    step, tokens = chair.step, (_HEADING_TOKENS + 2) * (len(texts) + 1)
     prompt = step.render("judge/headings", motion=motion, points=texts)
     abilities = step.abilities(chair.model)
     if abilities.large and estimate_tokens(prompt) < abilities.prompt_limit(tokens + CHOICE_TOKENS):
@@ -87,11 +93,13 @@ def _headings(chair: Judge, motion: str, texts: list[str]) -> list[str]:
         lead = step.render("judge/heading_lead")
         return _tidied(chair.line("a heading", prompt, _HEADING_TOKENS, lead))
 
-    return step.each(one, texts, chair.model)
+    distinct = list(dict.fromkeys(texts))
+    given = dict(zip(distinct, step.each(one, distinct, chair.model), strict=True))
+    return [given[text] for text in texts]
 
 
 def _tidied(heading: str) -> str:
-    return shortened(heading.strip(' *".#'), _LONGEST_TOPIC)
+    return shortened(_BEYOND_THE_NAME.sub("", heading.strip(' *".#')), _LONGEST_TOPIC)
 
 
 def _topic(headings: list[tuple[str, float]], said: str) -> str:
@@ -102,7 +110,7 @@ def _topic(headings: list[tuple[str, float]], said: str) -> str:
         return sum(worth for other, worth in headings if words & content_words(other))
 
     usable = [heading for heading, _ in headings if heading and not missing_figures(heading, said)]
-    return max(usable, key=reach, default="Other points")
+    return max(usable, key=reach, default="")
 
 
 def _question(chair: Judge, motion: str, topic: str, texts: list[str]) -> str:

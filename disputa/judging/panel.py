@@ -13,7 +13,7 @@ from disputa.judging.verdict import conclude
 from disputa.judging.weighing import better_reasons, strengths
 from disputa.options.debate import Plan
 from disputa.records.cards import Card
-from disputa.records.turns import SIDES, Side, Turn
+from disputa.records.turns import NEEDS_A_SETTING, SIDES, Side, Turn, titled
 from disputa.records.verdict import Argument, Clash, QuoteOpinion, Verdict
 from disputa.step import Step
 
@@ -54,8 +54,9 @@ class Panel:
     def group(self, sifted: Sifted) -> list[Clash]:
         """Another judge may find a strength that the chair did not."""
         arguments = [each for each in sifted.arguments if each.strength or self.sitting[1:]]
+        titles = {c.id: titled(c.claim, c) for c in sifted.cards if NEEDS_A_SETTING.search(c.claim)}
         with self.step.busy("The judge finds the clashes"):
-            points = self._shown(arguments)
+            points = [(a, titles.get(a.card or "", text)) for a, text in self._shown(arguments)]
             clashes = find_clashes(self.judges[0], self.plan.question, points, sifted.ties)
         for clash in clashes:
             for argument in clash.arguments:

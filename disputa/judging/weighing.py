@@ -3,18 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 from disputa.checking.sides import Sides
-from disputa.checking.support import Checker
+from disputa.checking.support import SUGGESTS, Checker
 from disputa.judging.comparison import Comparison, compare
 from disputa.judging.judge import Judge
 from disputa.options.motions import as_statement, is_factual
 from disputa.records.cards import Card
-from disputa.records.turns import titled
+from disputa.records.turns import opposite, titled
 from disputa.records.verdict import Argument
 from disputa.text.sentences import whole_sentences
 from disputa.text.tokens import estimate_tokens, head
 
 _LEAST = 0.5
 _INDIRECT = 0.5
+_BESIDE_THE_FACT = 0.35
 _TEXT_TOKENS = range(100, 201)
 
 
@@ -31,15 +32,17 @@ def strengths(
 
     def strength(argument: Argument, text: str) -> float | None:
         card = cards.get(argument.card or "")
-        direct = settled.get(card.passage, {}).get(argument.side, 0) if card else 0
-        if direct > _LEAST:
-            helps, share = direct, 1.0
-        elif leaning := sides.of(shown[card.id] if card else text):
-            # A small model half takes a trial that found no effect to be beside the point.
-            helps = leaning.toward(argument.side) * leaning.bearing**0.5
-            share = _INDIRECT if argument.kind == "remark" or (card and factual) else 1
-        else:
+        shows = settled.get(card.passage, {}) if card else {}
+        direct, contrary = shows.get(argument.side, 0), shows.get(opposite(argument.side), 0)
+        if contrary > max(direct, SUGGESTS):
+            return 0
+        if direct > SUGGESTS:
+            return round(max(direct, _INDIRECT), 4)
+        if not (leaning := sides.of(shown[card.id] if card else text)):
             return None
+        helps = leaning.toward(argument.side) * leaning.bearing**0.5
+        share = _INDIRECT if argument.kind == "remark" else 1
+        share = _BESIDE_THE_FACT if card and factual else share
         return round(share * helps, 4) if helps >= _LEAST else 0
 
     return [strength(*point) for point in points]

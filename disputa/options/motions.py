@@ -90,10 +90,14 @@ def as_statement(motion: str) -> str:
 
 def target_of(motion: str) -> str | None:
     """What the motion plainly bans or condemns: "cars" in "We should ban cars"."""
-    for pattern in () if _DOUBTFUL.search(motion) else _BANS:
+    for pattern in () if is_negated(motion) else _BANS:
         if match := pattern.search(motion):
             return match[1].rstrip(".?! ").partition(" from ")[0]
     return None
+
+
+def is_negated(motion: str) -> bool:
+    return _DOUBTFUL.search(motion) is not None
 
 
 def is_question(motion: str) -> bool:

@@ -17,6 +17,7 @@ from disputa.text.sentences import split_sentences
 _LABELS: dict[Side, str] = {"affirmative": "For", "negative": "Against"}
 _LEANS_BACK = re.compile(r"(?:It|This|That|For example|Our side)\b")
 _BEST_CARDS = 2
+_MOST_CARDS = 6
 _MOST_LISTED = 3
 _LONGEST_SENTENCE = 260
 _MOST_AUTHORS = 3
@@ -55,11 +56,7 @@ class _Brief:
         notes = [" ".join(_how_sure(verdict)), *_changes(verdict), *swing_lines(verdict)]
         yield Section("The answer", list(filter(None, [inline(verdict.answer or ""), *notes])))
         yield from map(self._clash, verdict.clashes)
-        argued = {each.card for clash in verdict.clashes for each in clash.arguments}
-        aside = argued | self._cited | set(verdict.struck)
-        best = (card for side in SIDES for card in self._of(side, self._cards)[:_BEST_CARDS])
-        unargued = [card for card in best if card.id not in aside and is_finding(card.quote)]
-        yield Section("Also found, and not argued", items=list(map(self._quoted, unargued)))
+        yield Section("Also found, and not argued", items=list(self._unargued()))
         yield Section(
             "What the documents leave open", items=[*map(Item, map(inline, verdict.gaps))]
         )
@@ -91,6 +88,16 @@ class _Brief:
         weight = f"Weight: {clash.weight:g} of {TOP_WEIGHT}."
         title = inline(": ".join(filter(None, [clash.topic, clash.question])))
         return Section(f"{clash.id}. {title}", [f"{clash.reason} {weight}"], items)
+
+    def _unargued(self) -> Iterator[Item]:
+        """Each side's best findings, and one from each document that is not yet quoted."""
+        argued = {each.card for clash in self._verdict.clashes for each in clash.arguments}
+        aside = argued | self._cited | set(self._verdict.struck)
+        for side in SIDES:
+            for n, card in enumerate(self._of(side, self._cards)[:_MOST_CARDS]):
+                is_wanted = n < _BEST_CARDS or card.source not in self._references
+                if is_wanted and card.id not in aside and is_finding(card.quote):
+                    yield self._quoted(card)
 
     def _of(self, side: Side, ids: Iterable[str]) -> list[Card]:
         return [self._cards[id] for id in ids if self._cards[id].side == side]

@@ -31,7 +31,6 @@ _CLAIM_TOKENS = 60
 _LEAST_KEPT = 0.5
 HELPS = 0.65
 """The least probability that a point helps the side in question."""
-# Low, since a small model half takes a trial that found no effect to be beside the point.
 _BEARS = 0.3
 
 

@@ -21,11 +21,16 @@ _SIGNS = [
             0.12,
             r"\d ?(?:%|percent|[mb]illion|times|seconds)|[$€£]\d|\b\d+ (?:out of|of|in) \d",
         ),
+        (0.15, r"\d ?%.{0,120}\b(?:versus|vs\.?|compared (?:to|with)|against) \d"),
         # A limit on what can be said.
         (0.12, r"\b(?:only|limited to|lacks?|assumptions?|in (?:each|every) \w+)\b"),
         (0.25, NO_EFFECT),
         # How the work was done.
-        (-0.35, r"\b(?:excluded|eligib\w+|enrol\w+|allocated|analy[sz](?:es|ed)|baseline)\b"),
+        (
+            -0.35,
+            r"\b(?:excluded|eligib\w+|enrol\w+|allocated|analy[sz](?:es|ed)|at baseline"
+            r"|randomi[sz]ed participants)\b",
+        ),
         # A plan or a promise.
         (
             -0.3,
@@ -52,6 +57,9 @@ _SIGNS = [
 ]
 _RESULTS = re.compile(r"result|finding|conclu|abstract|summary|discussion", re.IGNORECASE)
 _METHODS = re.compile(r"method|analys[ie]s|design|sample|procedure|measure|recruit", re.IGNORECASE)
+_CONCLUSION = re.compile(r"conclusion", re.IGNORECASE)
+_OUTCOME = re.compile(f"{RESULT}|{NO_EFFECT}", re.IGNORECASE)
+_SETTING = re.compile(r"introduction|background|baseline", re.IGNORECASE)
 _UNDONE = re.compile(r"\b(?:protocol|proposal)\b", re.IGNORECASE)
 _FOR_RESULTS = ("The main result and conclusion", "percent increase or decrease compared with")
 _MOST_DOCUMENTS = 12
@@ -100,10 +108,15 @@ def search_widely(library: Library, motion: str, queries: Sequence[str]) -> list
             found += _search(library, query, _OWN_PASSAGES, [source])
     openings = library.openings(nearest, _OPENING) if nearest else []
     findings = _findings(library, found + openings, motion)
-    # A document says first what it found, in an abstract or its opening lines.
+    # A document says what it found in an abstract or its opening lines, and again at its end.
     first = {passage.id for passage in openings}
     for each in findings:
-        each.is_main = each.passage.id in first and _wording(each.sentence) >= _A_RESULT
+        section = each.passage.section or ""
+        is_up_front = each.passage.id in first and not _SETTING.search(section)
+        # Tables and their notes often trail the conclusion.
+        concludes = _CONCLUSION.search(section) and _OUTCOME.search(each.sentence)
+        is_placed = is_up_front or bool(concludes and flaws(each.passage, each.sentence) <= 0)
+        each.is_main = is_placed and _wording(each.sentence) >= _A_RESULT
     return findings
 
 
@@ -160,6 +173,7 @@ def worth(sentence: str, passage: Passage) -> float:
         _wording(sentence)
         + 0.1 * bool(_RESULTS.search(section))
         - 0.3 * bool(_METHODS.search(section) and not _RESULTS.search(section))
+        - 0.1 * bool(_SETTING.search(section))
         - 0.3 * bool(_UNDONE.search(passage.title or ""))
         - flaws(passage, sentence)
         - 0.2 * (len(sentence.split()) < _FEWEST_WORDS)

@@ -5,12 +5,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from disputa.checking.results import found_no_effect
 from disputa.checking.sides import Leaning
+from disputa.checking.support import SUGGESTS
 from disputa.options.formats import Depth
 from disputa.options.motions import as_statement, is_factual
 from disputa.records.cards import Card
 from disputa.records.events import Notice, Progress
-from disputa.records.turns import SIDES, Side
+from disputa.records.turns import SIDES, Side, opposite
 from disputa.research.cutting import HELPS, Cut, Cutter, help_for
 from disputa.research.findings import Finding, aptness, best_first, nearest_results, search_widely
 from disputa.research.reasons import find_reasons
@@ -20,10 +22,9 @@ from disputa.step import Step
 Reasons = dict[Side, list[str]]
 Aptness = Mapping[Side, Mapping[Finding, float]]
 # A model's reasons are benefits and harms. That a thing simply does not work is seldom among them.
-_ANY_REASON = {
-    "affirmative": "It worked, with a significant improvement.",
-    "negative": "It failed, did harm, or had no significant effect.",
-}
+_IT_WORKS = "It worked, with a significant improvement."
+_IT_FAILS = "It failed, did harm, or had no significant effect."
+_NO_EFFECT = 0.6
 _SAME_POINT = 0.75
 _CROWDING = 0.25
 _FEWEST = 2
@@ -98,11 +99,7 @@ class Researcher:
     def cut(self, pile: Pile, reasons: Reasons) -> Pile:
         step = self.cutter.step
         library = step.services.library(pile.library, step.emit)
-        wanted = {
-            side: library.embed([*reasons[side], self.cutter.motion, _ANY_REASON[side]])
-            for side in SIDES
-        }
-        apt = {side: aptness(pile.findings, wanted[side]) for side in SIDES}
+        apt = {side: self._aptness(library, pile, reasons[side], side) for side in SIDES}
         leanings = self._weighed(pile, apt)
         settling = self._settling(library)
         chosen = []
@@ -122,6 +119,16 @@ class Researcher:
                 cards += self.cutter.cards(pile.cuts, pile.library, [*self.earlier, *cards])
         return cards
 
+    def _aptness(
+        self, library: Library, pile: Pile, reasons: Sequence[str], side: Side
+    ) -> dict[Finding, float]:
+        doubts = side == self.cutter.sides.doubter
+        wanted = library.embed([*reasons, self.cutter.motion, _IT_FAILS if doubts else _IT_WORKS])
+        return {
+            each: apt - _NO_EFFECT * (not doubts and found_no_effect(each.sentence))
+            for each, apt in aptness(pile.findings, wanted).items()
+        }
+
     def _settling(self, library: Library) -> list[tuple[Finding, Side]]:
         """What shows a motion of fact, or its opposite, outright. The surest comes first."""
         claim = as_statement(self.cutter.motion)
@@ -134,7 +141,7 @@ class Researcher:
             (share, each, side)
             for each in findings
             for side, share in shares.get(each.passage.text, {}).items()
-            if share > 0.5
+            if share > max(SUGGESTS, shares[each.passage.text][opposite(side)])
         ]
         return [(each, side) for _, each, side in sorted(found, key=lambda each: -each[0])]
 
