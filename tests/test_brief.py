@@ -156,3 +156,15 @@ def test_a_run_without_clashes_must_be_judged_first(server):
     run = disputa.debate(MOTION, format="quick", judge=False)
     with pytest.raises(disputa.UsageError, match=f"disputa judge {run.id} --winner"):
         disputa.judge(run, strike="A1")
+
+
+@pytest.mark.parametrize("has_evidence", [True, False])
+def test_an_unsourced_reason_is_quoted_only_for_a_side_with_no_evidence(server, cli, has_evidence):
+    server.script = sides_by("air|asthma|walkers", "shops")
+    reason = "Walkers spend freely in every shop."
+    first = TURNS[0] if has_evidence else speech("affirmative", "Clean air is golden for children.")
+    run = disputa.judge(exported([first, TURNS[1], speech("affirmative", reason)]))
+    brief = text_of(run, "terminal", cli)
+
+    assert (reason in brief) != has_evidence
+    assert ("For: Argued here without evidence. — turn 3" in brief) == has_evidence

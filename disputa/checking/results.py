@@ -18,7 +18,7 @@ NO_EFFECT = (
 """A thing that did not work, or is not there."""
 _NO_EFFECT = re.compile(NO_EFFECT, re.IGNORECASE)
 _EFFECT = re.compile(r"\bsignificant(?:ly)? \w|\bP ?[<≤]", re.IGNORECASE)
-_REPORT = re.compile(rf"{RESULT}|{NO_EFFECT}|\b(?:was|were|did|had)\b", re.IGNORECASE)
+_REPORT = re.compile(rf"{RESULT}|{NO_EFFECT}|\b(?:was|were|did|had|evidence that)\b", re.IGNORECASE)
 
 
 def is_finding(sentence: str) -> bool:

@@ -18,6 +18,7 @@ _LABELS: dict[Side, str] = {"affirmative": "For", "negative": "Against"}
 _LEANS_BACK = re.compile(r"(?:It|This|That|For example|Our side)\b")
 _BEST_CARDS = 2
 _MOST_CARDS = 6
+_TELLS_ENOUGH = 12
 _MOST_LISTED = 3
 _LONGEST_SENTENCE = 260
 _MOST_AUTHORS = 3
@@ -50,6 +51,8 @@ class _Brief:
         self._verdict, self._cards = verdict, {card.id: card for card in run.cards}
         self._cited = {each.card for turn in run.turns for each in turn.citations}
         self._references: dict[str, Card] = {}
+        self._heard: set[str] = set()
+        """The documents that have had a quote long enough to be understood alone."""
 
     def sections(self) -> Iterator[Section]:
         verdict = self._verdict
@@ -82,9 +85,9 @@ class _Brief:
             second = sorted(findings, key=lambda card: card.source == cards[0].source)[:1]
             reasons = [a for a in clash.arguments if a.side == side and a.strength and not a.card]
             items += [self._quoted(card) for card in cards[:1] + second]
-            items += (
-                [_argued(max(reasons, key=lambda a: a.strength))] if reasons and not cards else []
-            )
+            if reasons and not cards:
+                cites = any(self._of(side, each.cards) for each in self._verdict.clashes)
+                items.append(_argued(max(reasons, key=lambda a: a.strength), in_full=not cites))
         weight = f"Weight: {clash.weight:g} of {TOP_WEIGHT}."
         title = inline(": ".join(filter(None, [clash.topic, clash.question])))
         return Section(f"{clash.id}. {title}", [f"{clash.reason} {weight}"], items)
@@ -95,7 +98,7 @@ class _Brief:
         aside = argued | self._cited | set(self._verdict.struck)
         for side in SIDES:
             for n, card in enumerate(self._of(side, self._cards)[:_MOST_CARDS]):
-                is_wanted = n < _BEST_CARDS or card.source not in self._references
+                is_wanted = n < _BEST_CARDS or card.source not in self._heard
                 if is_wanted and card.id not in aside and is_finding(card.quote):
                     yield self._quoted(card)
 
@@ -104,6 +107,8 @@ class _Brief:
 
     def _quoted(self, card: Card) -> Item:
         self._references.setdefault(card.source, card)
+        if len(card.quote.split()) >= _TELLS_ENOUGH:
+            self._heard.add(card.source)
         return Item(
             f"“{inline(card.offered_as(0).spoken)}”",
             f"{_LABELS[card.side]} ({card.id})",
@@ -113,8 +118,12 @@ class _Brief:
         )
 
 
-def _argued(reason: Argument) -> Item:
+def _argued(reason: Argument, in_full: bool) -> Item:
+    """No source vouches for a reason, so a side that has evidence is heard through that alone."""
     turn, sentences = reason.turns[0], split_sentences(reason.text)
+    if not in_full:
+        text = "Argued here without evidence."
+        return Item(text, _LABELS[reason.side], f"turn {turn}", reason.side, turn=turn)
     claim = _short(next(filterfalse(_LEANS_BACK.match, sentences), sentences[0]))
     label = f"{_LABELS[reason.side]}, argued with no source"
     return Item(claim, label, f"turn {turn}", reason.side, turn=turn)
@@ -129,7 +138,8 @@ def _how_sure(verdict: Verdict) -> Iterator[str]:
         return
     if verdict.confidence:
         yield f"Confidence: {verdict.confidence}."
-    share = round(100 * (decision.probability or 0))
+    # Toward even, or 54.6 would look like the 55 that wins.
+    share = 50 + int(round(100 * (decision.probability or 0) - 50, 2))
     yield f"The balance is {share} for to {100 - share} against."
     yield _turning(verdict.turns_on)
 
