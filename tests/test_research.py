@@ -284,3 +284,17 @@ def test_side_of(server):
 )
 def test_a_result_of_no_effect_is_known_by_its_words(sentence, none):
     assert found_no_effect(sentence) == none
+
+
+@pytest.mark.parametrize(("depth", "kept"), [("quick", True), ("standard", False)])
+def test_a_finding_that_its_neighbours_turn_round_makes_no_card(server, tmp_path, depth, kept):
+    alone = "Drivers in the cities that banned cars gave up cycling later than others did."
+    source = tmp_path / "cycling.md"
+    source.write_text(f"{alone} That is a welcome gain for the health of those cities.")
+
+    def side(point):
+        return "for" if "welcome" in point else "against"
+
+    server.script = lambda call: as_researcher(call, side) if call.points else None
+    run = quick(knowledge=source, depth=depth)
+    assert (alone in [card.quote for card in run.cards if card.side == "negative"]) == kept

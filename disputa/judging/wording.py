@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from disputa.checking.results import is_finding
 from disputa.judging.rule import Tally, ahead
 from disputa.options.motions import as_statement, is_question
 from disputa.records.cards import Card, Searched
@@ -111,7 +112,8 @@ def gaps(tally: Tally, cards: Sequence[Card], searched: Searched | None) -> Iter
             yield f"On {topic}, the quotes are forecasts or general remarks, and not results."
         elif len(found) > 1 and clash.leads == "even":
             yield f"On {topic}, the cited findings point both ways."
-    used = {card.source for card in cards}
+    counted = {each.card for each in tally.cards()}
+    used = {card.source for card in cards if card.id in counted or is_finding(card.quote)}
     if searched and (unused := searched.count - len(used)) > 0:
         names = [name for name in searched.names if name not in used]
         named = f": {', '.join(names)}" if 0 < len(names) <= _MOST_NAMED else ""

@@ -44,6 +44,7 @@ def cut_one(
     cutter.sides.ask_ahead(each.in_context for each in candidates)
     for each in candidates:
         leaning = cutter.sides.of(each.in_context)
-        if leaning and help_for(side, leaning) >= HELPS:
+        helps = leaning and help_for(side, leaning) >= HELPS
+        if helps and cutter.holds_in_its_place(each, side):
             return cutter.cards([cutter.word(each, side)], name, held)
     return []

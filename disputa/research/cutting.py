@@ -32,6 +32,7 @@ _LEAST_KEPT = 0.5
 HELPS = 0.65
 """The least probability that a point helps the side in question."""
 _BEARS = 0.3
+_STILL_HELPS = 0.6
 
 
 @dataclass
@@ -48,6 +49,11 @@ class Cutter:
         self.step, self.motion, self.model = step, motion, model
         self.sides = Sides(step, model, motion)
         self.checker = Checker(step, checker)
+
+    def holds_in_its_place(self, finding: Finding, side: Side) -> bool:
+        """Alone, "they dropped out later" reads as bad news. Its neighbours set that right."""
+        leaning = self.sides.of(finding.with_neighbours)
+        return leaning is None or leaning.toward(side) >= _STILL_HELPS
 
     def word(self, finding: Finding, side: Side) -> Cut:
         """A small model that rewords a finding bends it, so it keeps the source's own words."""

@@ -11,6 +11,7 @@ from disputa.checking.results import NO_EFFECT, RESULT
 from disputa.records.turns import Passage, titled
 from disputa.retrieval.library import Library
 from disputa.retrieval.selection import flaws, quotable
+from disputa.text.sentences import split_sentences
 
 # What a sentence's wording says of its worth as evidence. The words are English only.
 _SIGNS = [
@@ -91,6 +92,12 @@ class Finding:
     @property
     def in_context(self) -> str:
         return titled(self.sentence, self.passage)
+
+    @property
+    def with_neighbours(self) -> str:
+        before, found, after = self.passage.text.partition(self.sentence)
+        sentences = [*split_sentences(before)[-1:], found, *split_sentences(after)[:1]]
+        return titled(" ".join(sentences), self.passage) if found else self.in_context
 
     def repeats(self, others: Sequence["Finding"], closeness: float = _SAME) -> bool:
         return any(float(self.vector @ other.vector) > closeness for other in others)

@@ -43,10 +43,12 @@ class Effort:
     cards: int
     in_answer: int
     """Sentences weighed before a speech, when no card answers the last one."""
+    rereads: bool = True
+    """A sentence is read again among its neighbours before it becomes a card."""
 
 
 EFFORTS: dict[Depth, Effort] = {
-    "quick": Effort(reasons=3, weighed=7, cards=2, in_answer=0),
+    "quick": Effort(reasons=3, weighed=7, cards=2, in_answer=0, rereads=False),
     "standard": Effort(reasons=4, weighed=16, cards=6, in_answer=3),
     "deep": Effort(reasons=6, weighed=60, cards=12, in_answer=6),
 }
@@ -106,7 +108,7 @@ class Researcher:
         for side in pile.sides:
             first = [each for each, helped in settling if helped == side]
             said = {each.sentence for each, _ in settling}
-            rest = [each for each in self._best(leanings, side, apt) if each.sentence not in said]
+            rest = [each for each in self._reread(leanings, side, apt) if each.sentence not in said]
             chosen += [(each, side) for each in (first + rest)[: self.effort.cards]]
         with step.busy("Cutting cards"):
             cuts = step.each(lambda pair: self.cutter.word(*pair), chosen, self.cutter.model)
@@ -168,6 +170,20 @@ class Researcher:
         if all(map(_is_a_guess, leanings.values())):
             return {each: _by_meaning(each, apt) for each in leanings}
         return leanings
+
+    def _reread(
+        self, leanings: Mapping[Finding, Leaning], side: Side, apt: Aptness
+    ) -> list[Finding]:
+        """The best that still help `side` when read in their place."""
+        best, cutter = self._best(leanings, side, apt), self.cutter
+        # The smallest models guess, and a second guess would only thin the cards out.
+        if not self.effort.rereads or cutter.step.abilities(cutter.model).small:
+            return best
+        with cutter.step.busy("Reading the best findings in their place"):
+            cutter.sides.ask_ahead(each.with_neighbours for each in best)
+            wrong = [each for each in best if not cutter.holds_in_its_place(each, side)]
+        rest = {each: leaning for each, leaning in leanings.items() if each not in wrong}
+        return self._reread(rest, side, apt) if wrong else best
 
     def _best(self, leanings: Mapping[Finding, Leaning], side: Side, apt: Aptness) -> list[Finding]:
         """The strongest first, each from another document as far as that goes."""
