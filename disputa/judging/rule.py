@@ -23,6 +23,13 @@ def preference(orders: tuple[float, float]) -> float:
     return 1 / (1 + math.exp(-fmean(map(log_odds, orders))))
 
 
+def favour(clash: Clash, side: Side, judge: str, order: int | None = None) -> float:
+    """That the reasons of `side` are the better, in one order or over both."""
+    orders = clash.comparisons.get(judge, (0.5, 0.5))
+    better = preference(orders) if order is None else orders[order]
+    return better if side == "affirmative" else 1 - better
+
+
 def ahead(affirmative: float, negative: float) -> Side | None:
     gap = affirmative - negative
     return SIDES[gap < 0] if gap and abs(gap) >= LEAST_MARGIN * (affirmative + negative) else None
@@ -111,10 +118,8 @@ class Tally:
         evidence = (given(cards[0]) if cards else 0) + _SECOND_CARD * (
             given(second) if second else 0
         )
-        orders = clash.comparisons.get(judge, (0.5, 0.5))
-        better = preference(orders) if order is None else orders[order]
         reason = max((given(each) for each in counted if not each.card), default=0)
-        return evidence + _REASON * reason * (better if side == "affirmative" else 1 - better)
+        return evidence + _REASON * reason * favour(clash, side, judge, order)
 
     def _share(self, judge: str, order: int | None = None) -> float:
         affirmative, negative = (

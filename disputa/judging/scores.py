@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from disputa.judging.rule import Tally, preference
+from disputa.judging.rule import Tally, favour
 from disputa.records.turns import SIDES, Side, Turn
 from disputa.records.verdict import (
     CRITERIA,
@@ -22,8 +22,7 @@ def score_speech(
     cards: dict[str, float] = {}
     reasons: dict[str, float] = {}
     for clash in tally.clashes:
-        better = preference(clash.comparisons.get(judge, (0.5, 0.5)))
-        better = better if speech.side == "affirmative" else 1 - better
+        better = favour(clash, speech.side, judge)
         for each in tally.counting(clash, speech.side):
             strength = each.strength_by(judge) * (speech.n in each.turns)
             if strength and each.card:
