@@ -126,7 +126,7 @@ def report_pairs(rows):
         return lean > 0 if row["winner"] == "a" else lean < 0
 
     leans = {
-        "the product's rule": by_rule,
+        "55% or more": by_rule,
         "forced, both orders": lambda row: preference(row["orders"]) - 0.5,
         "forced, as listed": lambda row: row["orders"][0] - 0.5,
         "pick the longer": longer,
@@ -136,7 +136,7 @@ def report_pairs(rows):
     for name, lean in leans.items():
         shares = (share([right(r, lean(r)) for r in some]) for some in (rows, shorter_won))
         print(f"{name:24}" + "".join(f"{text:24}" for text in shares))
-    print("Even by the product's rule:", share([not by_rule(row) for row in rows]))
+    print("Under 55% either way:", share([not by_rule(row) for row in rows]))
 
 
 def report_debates(rows):
