@@ -19,7 +19,7 @@ from disputa.options.debate import MODERATOR, DebateInput, Plan
 from disputa.records.events import Notice, TurnStarted
 from disputa.records.people import AUDIENCE, HUMAN, QUESTION, Answer, Waiting, read_answer
 from disputa.records.turns import Turn
-from disputa.research.researcher import report_research
+from disputa.research.researcher import report_research, with_notes
 from disputa.speaking.writer import Draft
 from disputa.step import Step, Subgraph, Update
 
@@ -70,7 +70,11 @@ def research(state: DebateState, step: Step, researching: Subgraph) -> Update:
     debate = Debate(state)
     reasons, cards = researching(researcher_for(debate, step))
     documented = {seat.side for seat in debate.plan.speakers if seat.library}
+    plan = debate.plan.model_copy()
+    if plan.searched:
+        plan.searched = with_notes(step, plan.searched, [*debate.cards, *cards])
     return {
+        "plan": plan.model_dump(mode="json"),
         "reasons": reasons,
         "cards": [card.model_dump() for card in cards],
         "without_cards": report_research(step, [*debate.cards, *cards], documented),

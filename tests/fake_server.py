@@ -181,7 +181,7 @@ def as_chair(call):
     if "Sort these points" in prompt:
         points = re.findall(r"^(\d+)\. (.*)$", prompt, re.MULTILINE)
         return "\n".join(f"{n}. {heading(point)}" for n, point in points)
-    if "Name the broad concern" in prompt:
+    if "Name what is at stake" in prompt:
         return heading(prompt.rpartition("Point: ")[2])
     if topic := re.search(r"about one issue: (\w+)", prompt):
         return f"Would {topic[1].lower()} suffer?"

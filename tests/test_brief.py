@@ -164,7 +164,31 @@ def test_an_unsourced_reason_is_quoted_only_for_a_side_with_no_evidence(server, 
     reason = "Walkers spend freely in every shop."
     first = TURNS[0] if has_evidence else speech("affirmative", "Clean air is golden for children.")
     run = disputa.judge(exported([first, TURNS[1], speech("affirmative", reason)]))
-    brief = text_of(run, "terminal", cli)
 
-    assert (reason in brief) != has_evidence
-    assert ("For: Argued here without evidence. — turn 3" in brief) == has_evidence
+    assert (reason in text_of(run, "terminal", cli)) != has_evidence
+
+
+def test_a_study_is_given_with_its_null_result_and_its_own_limit(server, documents, cli):
+    gain = "Asthma attacks fell by 20% in streets where cars were banned."
+    null = "There was no difference in hay fever between the streets."
+    limit = "The streets were not randomized, so other causes cannot be ruled out."
+    others = "Previous studies had no control group, and so told us little."
+    parts = ["# Cars and lungs", "## Results", gain, null, "## Limitations", others, limit]
+    (documents / "air.md").write_text("\n\n".join(parts))
+    (documents / "plan.md").write_text("# Lentils: protocol for a trial\n\nWe will simmer them.")
+    run = disputa.debate(MOTION, format="quick", knowledge=documents)
+    brief = " ".join(text_of(run, "terminal", cli).split())
+
+    assert [brief.count(part) for part in (gain, null, limit, others)] == [1, 1, 1, 0]
+    assert brief.index("What the documents leave open") < brief.index(limit)
+    assert "plan.md (a plan for a study, with no results)" in brief
+    assert limit in " ".join(text_of(disputa.judge(run), "terminal", cli).split())
+
+
+def test_a_quote_too_short_to_stand_alone_has_the_sentence_before_it(server, cli):
+    server.script = sides_by("air|asthma", "shops")
+    passage = f"The ban began in May. {CLOSED} Rents held."
+    against = speech("negative", "Shops would lose their trade.", CLOSED, passage=passage)
+    run = disputa.judge(exported([TURNS[0], against]))
+
+    assert f"“The ban began in May. {CLOSED}”" in " ".join(text_of(run, "terminal", cli).split())

@@ -117,7 +117,7 @@ def test_a_finding_outweighs_eloquence(server):
     assert verdict.answer.startswith(f"On the evidence, “{MOTION}” holds.")
     assert (health.leads, health.cards, trade.leads) == ("affirmative", ["A1"], "negative")
     assert (verdict.turns_on.card, verdict.turns_on.winner) == ("A1", "negative")
-    assert verdict.gaps == ["On trade, the sides have only their reasons."]
+    assert verdict.gaps == ["On trade, neither side cited a document."]
 
 
 def test_a_finding_outweighs_a_forecast():

@@ -24,7 +24,7 @@ _REPORT = re.compile(rf"{RESULT}|{NO_EFFECT}|\b(?:was|were|did|had|evidence that
 def is_finding(sentence: str) -> bool:
     """Not a forecast, nor a general remark."""
     reports = figures(sentence) or _REPORT.search(sentence) or not is_english(sentence)
-    return bool(reports) and not is_forecast(sentence)
+    return bool(reports) and not is_forecast(sentence.partition(", but ")[0])
 
 
 def found_no_effect(sentence: str) -> bool:

@@ -12,6 +12,7 @@ from disputa.checking.wording import coverage
 from disputa.llm.calls import Request
 from disputa.records.run import FollowUp, RunRecord
 from disputa.records.turns import Citation, Evidence, Passage, titled
+from disputa.research.findings import worth
 from disputa.retrieval.library import Library
 from disputa.retrieval.selection import find_evidence
 from disputa.speaking.argument import with_markers
@@ -74,7 +75,12 @@ def _candidates(run: RunRecord, question: str, libraries: Sequence[Library]) -> 
         near = ((coverage(question, titled(item.sentence, item.passage)), item) for item in items)
         return [item for share, item in sorted(near, key=lambda pair: -pair[0]) if share]
 
-    sources = [find_evidence(library, question, _LOOKED_AT) for library in libraries]
+    def results_first(library: Library) -> list[Evidence]:
+        """A study's aims are worded more like a question than its results are."""
+        found = find_evidence(library, question, 3 * _LOOKED_AT)
+        return sorted(found, key=lambda e: -e.passage.score - worth(e.sentence, e.passage) / 2)
+
+    sources = [results_first(library)[:_LOOKED_AT] for library in libraries]
     cards = nearest([card.offered_as(0) for card in run.cards])
     sources.append(cards[:1] if libraries else cards)
     names = {turn.speaker.casefold() for turn in run.turns} & set(words(question))

@@ -8,8 +8,9 @@ from disputa.options.formats import Format, is_format_file, load_format
 from disputa.records.cards import Searched
 from disputa.records.events import Notice
 from disputa.records.people import HUMAN
-from disputa.records.turns import SIDES, Side
+from disputa.records.turns import SIDES, About, Side
 from disputa.research.cutting import Cutter
+from disputa.research.findings import UNDONE
 from disputa.research.researcher import EFFORTS, Researcher
 from disputa.step import Step
 
@@ -34,12 +35,13 @@ def plan_debate(request: DebateInput, step: Step) -> Plan:
     plan = make_plan(options, format, library, lambda: services.models.default(step.emit))
     services.check_models(plan.models, step.emit)
     _check_contexts(plan, step)
-    sources: set[str] = set()
+    sources: dict[str, About] = {}
     for name in sorted({seat.library for seat in plan.speakers if seat.library}):
         sources.update(services.library(name, step.emit, refresh=True).sources())
     if plan.rag:
         listed = sorted(sources) if len(sources) <= _MOST_LISTED else []
-        plan.searched = Searched(count=len(sources), names=listed)
+        plans = [name for name in listed if UNDONE.search(sources[name].title or "")]
+        plan.searched = Searched(count=len(sources), names=listed, plans=plans)
     return plan
 
 

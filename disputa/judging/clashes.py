@@ -21,7 +21,16 @@ _POINTS_SHOWN = 4
 _LONGEST_TOPIC = 40
 _MIDDLE_WEIGHT = 3
 _NUMBERED = re.compile(r"^\W*(\d+)[.):]\s*(.+)$", re.MULTILINE)
-_BEYOND_THE_NAME = re.compile(r"(?<=\w)(?:\s*[(,;:/].*| or .*| (?:study|research|results)$)", re.I)
+_BEYOND_THE_NAME = re.compile(
+    r"(?<=\w)(?:\s*[(,;:/].*| (?:or|and)\b.*| (?:study|research|results)$)", re.I
+)
+_OF_WHAT = re.compile(r"^(?:Effective|Efficac|Impact)\w* o[fn] ", re.IGNORECASE)
+_USUAL = {
+    "Safety": r"\b(?:safety|accidents?|crash(?:es)?|hazards?)\b"
+    r"|^(?:human )?(?:li[fv]es?|deaths?|risks?)$",
+    "Cost": r"\b(?:costs?|money|budgets?|finances?)\b",
+    "Jobs": r"\b(?:jobs?|(?:un)?employment)\b",
+}
 _QUESTION = re.compile(r"[^\n]+?[?？؟]")
 
 
@@ -91,7 +100,7 @@ def _headings(chair: Judge, motion: str, texts: list[str]) -> list[str]:
     def one(text: str) -> str:
         prompt = step.render("judge/heading", point=text)
         lead = step.render("judge/heading_lead")
-        return _tidied(chair.line("a heading", prompt, _HEADING_TOKENS, lead))
+        return _usual(_tidied(chair.line("a heading", prompt, _HEADING_TOKENS, lead)))
 
     distinct = list(dict.fromkeys(texts))
     given = dict(zip(distinct, step.each(one, distinct, chair.model), strict=True))
@@ -100,6 +109,13 @@ def _headings(chair: Judge, motion: str, texts: list[str]) -> list[str]:
 
 def _tidied(heading: str) -> str:
     return shortened(_BEYOND_THE_NAME.sub("", heading.strip(' *".#')), _LONGEST_TOPIC)
+
+
+def _usual(heading: str) -> str:
+    """Asked about one point at a time, a model has many names for the commonest concerns."""
+    heading = _OF_WHAT.sub("", heading)
+    usual = (name for name, others in _USUAL.items() if re.search(others, heading, re.IGNORECASE))
+    return next(usual, heading[:1].upper() + heading[1:])
 
 
 def _topic(headings: list[tuple[str, float]], said: str) -> str:

@@ -46,7 +46,9 @@ def conclude(
     verdict.summary = "\n\n".join(f"{side.title()}: {text}" for side, text in verdict.sides.items())
     if plan.winner:
         _decide(verdict, tally, speeches)
-    verdict.answer = wording.answer(plan.question, tally, verdict.decision)
+    verdict.answer = wording.answer(
+        plan.question, tally, verdict.decision, verdict.confidence == "low"
+    )
     verdict.gaps = list(wording.gaps(tally, cards, plan.searched))
     verdict.brief = make_brief(speeches, verdict.sides, verdict.scores, verdict.opinions)
     verdict.swing = _swing(turns)

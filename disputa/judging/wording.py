@@ -16,7 +16,7 @@ _MOST_NAMED = 6
 _CASES: dict[Side, str] = {"affirmative": "the case for", "negative": "the case against"}
 
 
-def answer(motion: str, tally: Tally, decision: Decision | None) -> str:
+def answer(motion: str, tally: Tally, decision: Decision | None, unsure: bool) -> str:
     """Two sentences. With no `decision`, they name no winner."""
     cards, clashes = tally.cards(), [clash for clash in tally.clashes if clash.weight]
     ground = "the evidence" if cards else "the reasons given"
@@ -31,8 +31,11 @@ def answer(motion: str, tally: Tally, decision: Decision | None) -> str:
     elif decision.winner == "undecided":
         first = f"It is undecided, since the sides are even on {ground}."
     else:
+        holding = _holding(motion, decision.winner == "affirmative")
         balance = "On" if (decision.margin or 0) >= _CLEAR else "Narrowly, on"
-        first = f"{balance} {ground}, {_holding(motion, decision.winner == 'affirmative')}."
+        first = f"{balance} {ground}, {holding}."
+        if cards and unsure:
+            first = f"The evidence does not settle it, but on balance {holding}."
     sides = SIDES[::-1] if decision and decision.winner == "negative" else SIDES
     standing = [
         f"{_CASES[side]} leads on {topics}" for side in sides if (topics := _topics(clashes, side))
@@ -107,15 +110,17 @@ def gaps(tally: Tally, cards: Sequence[Card], searched: Searched | None) -> Iter
         found = {each.side for each in cited if each.kind == "finding"}
         topic = _in_a_sentence(clash.topic)
         if not cited:
-            yield f"On {topic}, the sides have only their reasons."
+            yield f"On {topic}, neither side cited a document."
         elif not found:
             yield f"On {topic}, the quotes are forecasts or general remarks, and not results."
         elif len(found) > 1 and clash.leads == "even":
             yield f"On {topic}, the cited findings point both ways."
     counted = {each.card for each in tally.cards()}
     used = {card.source for card in cards if card.id in counted or is_finding(card.quote)}
+    used |= {note.source for note in (searched.notes if searched else ()) if note.kind == "result"}
     if searched and (unused := searched.count - len(used)) > 0:
-        names = [name for name in searched.names if name not in used]
+        plan = " (a plan for a study, with no results)"
+        names = [n + plan * (n in searched.plans) for n in searched.names if n not in used]
         named = f": {', '.join(names)}" if 0 < len(names) <= _MOST_NAMED else ""
         yield f"{unused:,} of {_count(searched.count, 'document')} went unused{named}."
 

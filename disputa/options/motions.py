@@ -44,7 +44,7 @@ _BANS = (
 )
 _POLICY = re.compile(r"\b(?:should|must|ought)\b(?! (?:regret|oppose|prefer))", re.IGNORECASE)
 _FORECAST = re.compile(
-    r"\b(?:[Ww]ill|[Ww]ould|[Cc]ould(?! not)|may|might|potential(?:ly)?|promises?"
+    r"\b(?:[Ww]ill|[Ww]ould|[Cc]ould(?! not)|may|might|potential(?:ly| to)|promises?"
     r"|(?:expected|projected|predicted|anticipated) to)\b"
 )
 _DOUBTFUL = re.compile(r"\b(not|never|no)\b|n't", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """What a debater carries: a claim, the quote that shows it, and the side that it helps."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -31,11 +32,25 @@ class Card(Whereabouts):
         )
 
 
+class Note(Whereabouts):
+    """A document's own words on what it found, or on what it cannot show."""
+
+    kind: Literal["result", "limit"]
+    quote: str
+    source: str
+
+    @property
+    def place(self) -> str:
+        return self._place(self.source)
+
+
 class Searched(BaseModel):
     """The documents that research could draw on."""
 
     count: int = 0
     names: list[str] = Field([], description="Empty if there are too many to list.")
+    plans: list[str] = Field([], description="Those of `names` that only plan a study.")
+    notes: list[Note] = Field([], description="From the documents that gave cards.")
 
 
 def next_id(side: Side, cards: Iterable[Card]) -> str:

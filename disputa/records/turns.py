@@ -63,6 +63,11 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length].rsplit(" ", 1)[0].rstrip(",;:") + "…"
 
 
+def without_references(sentence: str) -> str:
+    """A source's own reference numbers would look like citations."""
+    return re.sub(rf"[;,]? ?{REFERENCE_NUMBERS.pattern}", "", sentence)
+
+
 def titled(sentence: str, about: About) -> str:
     """As a model is asked about it. The title tells what a trial's "intervention" is."""
     title = shortened(about.title or "", 2 * _LONGEST_TITLE)
@@ -94,8 +99,7 @@ class Evidence(BaseModel):
 
     @property
     def spoken(self) -> str:
-        """Without the source's own reference numbers, which would look like citations."""
-        return re.sub(rf"[;,]? ?{REFERENCE_NUMBERS.pattern}", "", self.sentence)
+        return without_references(self.sentence)
 
     @property
     def setting(self) -> str:

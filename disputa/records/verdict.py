@@ -60,6 +60,11 @@ class Decision(BaseModel):
     )
     ballots: list[Ballot]
 
+    @property
+    def points(self) -> int:
+        """The affirmative's, of 100. Rounded toward even, or 54.6 would look like a winning 55."""
+        return 50 + int(round(100 * (self.probability or 0) - 50, 2))
+
 
 class QuoteOpinion(BaseModel):
     """Whether a found quote supports its claim. An opinion: it never changes a status."""

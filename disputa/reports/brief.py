@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import filterfalse
+from itertools import chain, filterfalse, zip_longest
 
 from disputa.checking.results import is_finding
-from disputa.records.cards import Card
+from disputa.records.cards import Card, Note, Searched
 from disputa.records.marks import inline, mark_of
 from disputa.records.run import FollowUp, RunRecord
-from disputa.records.turns import SIDES, Side, shortened
+from disputa.records.turns import SIDES, Side, shortened, without_references
 from disputa.records.verdict import TOP_WEIGHT, Argument, Clash, Turning, Verdict
 from disputa.reports.points import point_sections, swing_lines
 from disputa.reports.sections import Item, Section
 from disputa.text.sentences import split_sentences
+from disputa.text.words import NEAR_REPEAT, repeated_share
 
 _LABELS: dict[Side, str] = {"affirmative": "For", "negative": "Against"}
 _LEANS_BACK = re.compile(r"(?:It|This|That|For example|Our side)\b")
-_BEST_CARDS = 2
-_MOST_CARDS = 6
+_MOST_UNARGUED = 5
 _TELLS_ENOUGH = 12
 _MOST_LISTED = 3
 _LONGEST_SENTENCE = 260
@@ -50,19 +50,18 @@ class _Brief:
     def __init__(self, run: RunRecord, verdict: Verdict) -> None:
         self._verdict, self._cards = verdict, {card.id: card for card in run.cards}
         self._cited = {each.card for turn in run.turns for each in turn.citations}
-        self._references: dict[str, Card] = {}
-        self._heard: set[str] = set()
-        """The documents that have had a quote long enough to be understood alone."""
+        self._notes = Searched.model_validate(run.settings.get("searched") or {}).notes
+        self._references: dict[str, Card | Note] = {}
+        self._said: list[str] = []
+        self._quotes = [each.quote for each in (*run.cards, *self._notes)]
 
     def sections(self) -> Iterator[Section]:
         verdict = self._verdict
         notes = [" ".join(_how_sure(verdict)), *_changes(verdict), *swing_lines(verdict)]
         yield Section("The answer", list(filter(None, [inline(verdict.answer or ""), *notes])))
         yield from map(self._clash, verdict.clashes)
-        yield Section("Also found, and not argued", items=list(self._unargued()))
-        yield Section(
-            "What the documents leave open", items=[*map(Item, map(inline, verdict.gaps))]
-        )
+        yield Section("Also in the documents", items=self._unargued())
+        yield Section("What the documents leave open", items=self._left_open())
         failed = [
             Item(
                 f"“{_short(each.text)}”",
@@ -84,46 +83,71 @@ class _Brief:
             findings = [card for card in cards[1:] if is_finding(card.quote)]
             second = sorted(findings, key=lambda card: card.source == cards[0].source)[:1]
             reasons = [a for a in clash.arguments if a.side == side and a.strength and not a.card]
-            items += [self._quoted(card) for card in cards[:1] + second]
-            if reasons and not cards:
-                cites = any(self._of(side, each.cards) for each in self._verdict.clashes)
-                items.append(_argued(max(reasons, key=lambda a: a.strength), in_full=not cites))
+            items += [
+                self._quoted(c, side, f"{_LABELS[side]} ({c.id})") for c in cards[:1] + second
+            ]
+            # No source vouches for a reason, so a side with evidence is heard through that alone.
+            cites = any(self._of(side, each.cards) for each in self._verdict.clashes)
+            if reasons and not (cites and clash.cards):
+                items.append(_argued(max(reasons, key=lambda a: a.strength)))
         weight = f"Weight: {clash.weight:g} of {TOP_WEIGHT}."
         title = inline(": ".join(filter(None, [clash.topic, clash.question])))
         return Section(f"{clash.id}. {title}", [f"{clash.reason} {weight}"], items)
 
-    def _unargued(self) -> Iterator[Item]:
-        """Each side's best findings, and one from each document that is not yet quoted."""
+    def _unargued(self) -> list[Item]:
+        """With no side named, since the judge did not weigh them. Unheard documents come first."""
         argued = {each.card for clash in self._verdict.clashes for each in clash.arguments}
         aside = argued | self._cited | set(self._verdict.struck)
-        for side in SIDES:
-            for n, card in enumerate(self._of(side, self._cards)[:_MOST_CARDS]):
-                is_wanted = n < _BEST_CARDS or card.source not in self._heard
-                if is_wanted and card.id not in aside and is_finding(card.quote):
-                    yield self._quoted(card)
+        results = [note for note in self._notes if note.kind == "result"]
+        summed_up = {note.source for note in results}
+        pairs = zip_longest(*(self._of(side, self._cards) for side in SIDES))
+        cards = [
+            card
+            for card in filter(None, chain(*pairs))
+            if card.id not in aside and card.source not in summed_up and is_finding(card.quote)
+        ]
+        struck = [self._cards[id].quote for id in self._verdict.struck]
+        waiting = [each for each in [*results, *cards] if each.quote not in struck]
+        items: list[Item] = []
+        while len(items) < _MOST_UNARGUED and (waiting := list(filter(self._is_new, waiting))):
+            items.append(self._quoted(min(waiting, key=lambda e: e.source in self._references)))
+        return sorted(items, key=lambda item: item.reference or 0)
+
+    def _left_open(self) -> list[Item]:
+        limits = [n for n in self._notes if n.kind == "limit" and n.source in self._references]
+        limits.sort(key=lambda note: list(self._references).index(note.source))
+        quoted = map(self._quoted, list(filter(self._is_new, limits))[:_MOST_LISTED])
+        return [*quoted, *map(Item, map(inline, self._verdict.gaps))]
+
+    def _is_new(self, each: Card | Note) -> bool:
+        return all(repeated_share(each.quote, said) < NEAR_REPEAT for said in self._said)
 
     def _of(self, side: Side, ids: Iterable[str]) -> list[Card]:
         return [self._cards[id] for id in ids if self._cards[id].side == side]
 
-    def _quoted(self, card: Card) -> Item:
-        self._references.setdefault(card.source, card)
-        if len(card.quote.split()) >= _TELLS_ENOUGH:
-            self._heard.add(card.source)
+    def _quoted(self, each: Card | Note, side: Side | None = None, label: str = "") -> Item:
+        self._references.setdefault(each.source, each)
+        lead = _lead(each) if isinstance(each, Card) else ""
+        is_needed = lead and all(lead not in other for other in self._quotes)
+        self._said.append(quote := f"{lead} {each.quote}" if is_needed else each.quote)
         return Item(
-            f"“{inline(card.offered_as(0).spoken)}”",
-            f"{_LABELS[card.side]} ({card.id})",
-            inline(card.place.removesuffix(f" · {card.source}")),
-            card.side,
-            reference=list(self._references).index(card.source) + 1,
+            f"“{inline(without_references(quote))}”",
+            label,
+            inline(each.place.removesuffix(f" · {each.source}")),
+            side,
+            reference=list(self._references).index(each.source) + 1,
         )
 
 
-def _argued(reason: Argument, in_full: bool) -> Item:
-    """No source vouches for a reason, so a side that has evidence is heard through that alone."""
+def _lead(card: Card) -> str:
+    """The sentence before a quote that is too short to be understood alone."""
+    before, found, _ = card.passage.partition(card.quote)
+    is_short = found and len(card.quote.split()) < _TELLS_ENOUGH
+    return "".join(split_sentences(before.rpartition("\n")[2])[-1:]) if is_short else ""
+
+
+def _argued(reason: Argument) -> Item:
     turn, sentences = reason.turns[0], split_sentences(reason.text)
-    if not in_full:
-        text = "Argued here without evidence."
-        return Item(text, _LABELS[reason.side], f"turn {turn}", reason.side, turn=turn)
     claim = _short(next(filterfalse(_LEANS_BACK.match, sentences), sentences[0]))
     label = f"{_LABELS[reason.side]}, argued with no source"
     return Item(claim, label, f"turn {turn}", reason.side, turn=turn)
@@ -138,9 +162,7 @@ def _how_sure(verdict: Verdict) -> Iterator[str]:
         return
     if verdict.confidence:
         yield f"Confidence: {verdict.confidence}."
-    # Toward even, or 54.6 would look like the 55 that wins.
-    share = 50 + int(round(100 * (decision.probability or 0) - 50, 2))
-    yield f"The balance is {share} for to {100 - share} against."
+    yield f"The balance is {decision.points} for to {100 - decision.points} against."
     yield _turning(verdict.turns_on)
 
 
@@ -163,7 +185,7 @@ def _changes(verdict: Verdict) -> list[str]:
     return [f"A reader {' and '.join(changes)}."] if changes else []
 
 
-def _reference(card: Card) -> str:
+def _reference(card: Card | Note) -> str:
     first, *rest = filter(None, (_authors(card.authors), card.title, card.source))
     parts = [f"{first} ({card.year})" if card.year else first, *rest]
     return inline(". ".join(part.rstrip(".") for part in parts))

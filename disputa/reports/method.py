@@ -25,8 +25,8 @@ def _decision(decision: Decision) -> Section:
         return Section(title, ["No judge gave an answer that could be read."])
     orders = "agreed" if decision.orders_agreed else "did not agree"
     line = (
-        f"Affirmative {decision.probability:.0%}, negative {1 - decision.probability:.0%}: "
-        f"a margin of {decision.margin * 100:.0f} points. The two orders {orders}."
+        f"Affirmative {decision.points}%, negative {100 - decision.points}%: "
+        f"a margin of {abs(2 * decision.points - 100)} points. The two orders {orders}."
     )
     return Section(title, [line], [Item(_ballot(ballot)) for ballot in decision.ballots])
 

@@ -52,6 +52,9 @@ class Cutter:
 
     def holds_in_its_place(self, finding: Finding, side: Side) -> bool:
         """Alone, "they dropped out later" reads as bad news. Its neighbours set that right."""
+        # The smallest models guess, and a second guess would only thin the cards out.
+        if self.step.abilities(self.model).small:
+            return True
         leaning = self.sides.of(finding.with_neighbours)
         return leaning is None or leaning.toward(side) >= _STILL_HELPS
 

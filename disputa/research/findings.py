@@ -59,9 +59,11 @@ _SIGNS = [
 _RESULTS = re.compile(r"result|finding|conclu|abstract|summary|discussion", re.IGNORECASE)
 _METHODS = re.compile(r"method|analys[ie]s|design|sample|procedure|measure|recruit", re.IGNORECASE)
 _CONCLUSION = re.compile(r"conclusion", re.IGNORECASE)
-_OUTCOME = re.compile(f"{RESULT}|{NO_EFFECT}", re.IGNORECASE)
+OUTCOME = re.compile(f"{RESULT}|{NO_EFFECT}", re.IGNORECASE)
 _SETTING = re.compile(r"introduction|background|baseline", re.IGNORECASE)
-_UNDONE = re.compile(r"\b(?:protocol|proposal)\b", re.IGNORECASE)
+UNDONE = re.compile(
+    r"\b(?:(?:study|trial|research) (?:protocol|proposal)|protocol (?:for|of))\b", re.I
+)
 _FOR_RESULTS = ("The main result and conclusion", "percent increase or decrease compared with")
 _MOST_DOCUMENTS = 12
 _PASSAGES = 12
@@ -121,7 +123,7 @@ def search_widely(library: Library, motion: str, queries: Sequence[str]) -> list
         section = each.passage.section or ""
         is_up_front = each.passage.id in first and not _SETTING.search(section)
         # Tables and their notes often trail the conclusion.
-        concludes = _CONCLUSION.search(section) and _OUTCOME.search(each.sentence)
+        concludes = _CONCLUSION.search(section) and OUTCOME.search(each.sentence)
         is_placed = is_up_front or bool(concludes and flaws(each.passage, each.sentence) <= 0)
         each.is_main = is_placed and _wording(each.sentence) >= _A_RESULT
     return findings
@@ -181,7 +183,7 @@ def worth(sentence: str, passage: Passage) -> float:
         + 0.1 * bool(_RESULTS.search(section))
         - 0.3 * bool(_METHODS.search(section) and not _RESULTS.search(section))
         - 0.1 * bool(_SETTING.search(section))
-        - 0.3 * bool(_UNDONE.search(passage.title or ""))
+        - 0.3 * bool(UNDONE.search(passage.title or ""))
         - flaws(passage, sentence)
         - 0.2 * (len(sentence.split()) < _FEWEST_WORDS)
     )

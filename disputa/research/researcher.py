@@ -10,10 +10,11 @@ from disputa.checking.sides import Leaning
 from disputa.checking.support import SUGGESTS
 from disputa.options.formats import Depth
 from disputa.options.motions import as_statement, is_factual
-from disputa.records.cards import Card
+from disputa.records.cards import Card, Searched
 from disputa.records.events import Notice, Progress
 from disputa.records.turns import SIDES, Side, opposite
 from disputa.research.cutting import HELPS, Cut, Cutter, help_for
+from disputa.research.digest import digest
 from disputa.research.findings import Finding, aptness, best_first, nearest_results, search_widely
 from disputa.research.reasons import find_reasons
 from disputa.retrieval.library import Library
@@ -31,6 +32,7 @@ _FEWEST = 2
 _FAR_BEHIND = 0.6
 _SURENESS = 0.6
 _SETTLING = 3
+_MOST_NOTED = 8
 
 
 @dataclass(frozen=True)
@@ -176,8 +178,7 @@ class Researcher:
     ) -> list[Finding]:
         """The best that still help `side` when read in their place."""
         best, cutter = self._best(leanings, side, apt), self.cutter
-        # The smallest models guess, and a second guess would only thin the cards out.
-        if not self.effort.rereads or cutter.step.abilities(cutter.model).small:
+        if not self.effort.rereads:
             return best
         with cutter.step.busy("Reading the best findings in their place"):
             cutter.sides.ask_ahead(each.with_neighbours for each in best)
@@ -211,6 +212,20 @@ def _is_a_guess(leaning: Leaning) -> bool:
 def _by_meaning(finding: Finding, apt: Aptness) -> Leaning:
     """Where the model cannot tell: the side whose reasons are nearer."""
     return Leaning(float(apt["affirmative"][finding] >= apt["negative"][finding]))
+
+
+def with_notes(step: Step, searched: Searched, cards: Sequence[Card]) -> Searched:
+    """From the documents that gave the most cards."""
+    places = Counter((card.library, card.source) for card in cards).most_common(_MOST_NOTED)
+    notes = [
+        note
+        for name in dict.fromkeys(card.library for card in cards)
+        for note in digest(
+            step.services.library(name, step.emit),
+            [source for (library, source), _ in places if library == name],
+        )
+    ]
+    return searched.model_copy(update={"notes": notes})
 
 
 def report_research(step: Step, cards: Sequence[Card], documented: Collection[Side]) -> list[Side]:

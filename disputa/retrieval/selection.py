@@ -68,8 +68,12 @@ def quotable(passages: Sequence[Passage]) -> list[tuple[Passage, str]]:
     return [each for each in found if not _is_a_title(each[1])] or found
 
 
+def is_whole(sentence: str) -> bool:
+    return bool(_WHOLE_SENTENCE.match(sentence))
+
+
 def stands_alone(sentence: str) -> bool:
-    return bool(_WHOLE_SENTENCE.match(sentence)) and not _NEEDS_CONTEXT.match(sentence)
+    return is_whole(sentence) and not _NEEDS_CONTEXT.match(sentence)
 
 
 def _sentences(passage: Passage) -> list[str]:
@@ -89,7 +93,7 @@ def _is_a_title(sentence: str) -> bool:
 
 def flaws(passage: Passage, sentence: str) -> float:
     """How much worse it is to quote than a whole sentence of the body. A figure helps."""
-    fragment = not _WHOLE_SENTENCE.match(sentence) or bool(_BIBLIOGRAPHY.search(sentence))
+    fragment = not is_whole(sentence) or bool(_BIBLIOGRAPHY.search(sentence))
     # A cited work's title reads like a sentence. Only its neighbours give it away.
     fragment |= len(_BIBLIOGRAPHY.findall(passage.text)) >= _ENTRIES_OF_A_BIBLIOGRAPHY
     return (
