@@ -63,7 +63,8 @@ def judge_pair(pair):
     services = Services(load_settings())
     judge = Judge(Step(services, ignore), services.models.default())
     texts = pair["text_a"], pair["text_b"]
-    orders = better_reasons(judge, pair["id"], texts, pair["motion"]).orders or (0.5, 0.5)
+    [comparison] = better_reasons(judge, {pair["id"]: texts}, pair["motion"]).values()
+    orders = comparison.orders or (0.5, 0.5)
     return {"winner": pair["winner"], "lengths": list(map(len, texts)), "orders": orders}
 
 

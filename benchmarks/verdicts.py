@@ -18,12 +18,16 @@ from benchmarks.claims import load
 from benchmarks.judge import share
 from benchmarks.retrieval import corpus_library
 
+# Of each label. The verdicts on these were read while the judge was designed.
+LOOKED_AT = 15
+
 
 def drawn(data, count, tuning):
+    first = 0 if tuning else LOOKED_AT
     cases = load(data, "scifact", tuning, None)
     for label, truth in (("supports", True), ("contradicts", False)):
         claims = list(dict.fromkeys(case.claim for case in cases if case.label == label))
-        yield from ({"claim": claim, "label": truth} for claim in claims[: count // 2])
+        yield from ({"claim": claim, "label": truth} for claim in claims[first:][: count // 2])
 
 
 def main():

@@ -72,7 +72,8 @@ def research(state: DebateState, step: Step, researching: Subgraph) -> Update:
     documented = {seat.side for seat in debate.plan.speakers if seat.library}
     plan = debate.plan.model_copy()
     if plan.searched:
-        plan.searched = with_notes(step, plan.searched, [*debate.cards, *cards])
+        libraries = {seat.library for seat in plan.speakers if seat.library}
+        plan.searched = with_notes(step, plan.searched, [*debate.cards, *cards], libraries)
     return {
         "plan": plan.model_dump(mode="json"),
         "reasons": reasons,

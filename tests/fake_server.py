@@ -35,7 +35,11 @@ class Call:
     @property
     def limit(self):
         body = self.body
-        return body.get("options", {}).get("num_predict") or body.get("max_tokens")
+        return (
+            body.get("options", {}).get("num_predict")
+            or body.get("max_tokens")
+            or body.get("max_completion_tokens")
+        )
 
     @property
     def schema(self):
@@ -58,12 +62,12 @@ class Call:
         """Those whose side it asks for."""
         if self.prompt.startswith("Does the point speak for"):
             return re.findall(r"^Point: (.*)$", self.prompt, re.MULTILINE)[-1:]
-        asks = "whether it speaks for the motion" in self.prompt
-        return re.findall(r"^\d+\. (.*)$", self.prompt, re.MULTILINE) if asks else []
+        asked = self.prompt.partition("whether it speaks for the motion")[2]
+        return re.findall(r"^\d+\. (.*)$", asked, re.MULTILINE)
 
     @property
     def researches(self):
-        return self.prompt.startswith(("List ", "Shorten the finding"))
+        return self.prompt.startswith(("List ", "Shorten "))
 
     @property
     def checks(self):
@@ -87,6 +91,10 @@ class Say:
     token_delay: float = 0
     cost: float | None = None
     probabilities: dict | None = None
+    usage: dict = field(default_factory=dict)
+    in_parts: bool = False
+    error: object = None
+    """What a fault of the kind `error` sends."""
 
 
 class Word(str):
@@ -98,6 +106,8 @@ class Refuse:
     status: int
     message: str = "scripted failure"
     headers: dict = field(default_factory=dict)
+    body: object = None
+    """In place of the usual one."""
 
 
 def prose(seed, sentences=3):
@@ -161,11 +171,11 @@ def as_researcher(call, rule=by_bad_news):
 
 def as_checker(call, rule=by_shared_words):
     """`rule` answers for one claim and its evidence."""
-    if call.points:
+    if call.points and not call.pairs:
         return as_researcher(call)
     if not call.pairs:
         return "opinion" if is_prose(call.prompt.rpartition("Sentence: ")[2]) else "fact"
-    answers = [rule(*pair) for pair in call.pairs]
+    answers = [rule(*pair) for pair in call.pairs] + list(map(by_bad_news, call.points))
     if call.schema and "1" in call.schema["properties"]:
         return json.dumps(dict(enumerate(answers, 1)))
     return answers[0].replace("opinion", "unknown")
@@ -183,6 +193,10 @@ def as_chair(call):
         return "\n".join(f"{n}. {heading(point)}" for n, point in points)
     if "Name what is at stake" in prompt:
         return heading(prompt.rpartition("Point: ")[2])
+    if "Each group of points" in prompt:
+        topics = re.findall(r"^\d+\. (\w+)", prompt.partition("Motion:")[0], re.MULTILINE)
+        answers = [f"Would {topic.lower()} suffer?" for topic in topics] + ["3"] * len(topics)
+        return json.dumps(dict(enumerate(answers, 1)))
     if topic := re.search(r"about one issue: (\w+)", prompt):
         return f"Would {topic[1].lower()} suffer?"
     return "3" if "How much does this issue matter" in call.prompt else None
@@ -194,6 +208,8 @@ def sensible(call):
         return as_checker(call)
     if call.prompt.startswith("Shorten the finding"):
         return re.findall("^Finding: (.*)$", call.prompt, re.MULTILINE)[-1]
+    if call.prompt.startswith("Shorten each finding"):
+        return json.dumps(dict(enumerate(re.findall("^Finding: (.*)$", call.prompt, re.M), 1)))
     if reply := as_chair(call):
         return reply
     if call.schema:
@@ -234,6 +250,10 @@ class FakeServer(ThreadingHTTPServer):
         self.loaded = {}
         self.loads = []
         self.holds = 99
+        self.pages = {}
+        """Answers to GET, by path."""
+        self.shown = {}
+        self.embedding_script = lambda texts: None
         self.closing = threading.Event()
         self.lock = threading.Lock()
 
@@ -307,12 +327,16 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         if self.refused_key():
             return
+        if isinstance(page := server.pages.get(self.path), Refuse):
+            self.refuse(page)
+            return
         listing = [{"name": name, "model": name, "size": server.size} for name in server.listed]
         loaded = [
             {"name": name, "model": name, "size": server.size} for name in list(server.loaded)
         ]
         self.send_json(
-            {
+            page
+            or {
                 "/api/version": {"version": "0.24.0"},
                 "/api/tags": {"models": listing},
                 "/api/ps": {"models": loaded},
@@ -331,6 +355,8 @@ class Handler(BaseHTTPRequestHandler):
             self.show(model)
         elif self.path == "/api/embed":
             self.send_json({"embeddings": [embedding(text) for text in body["input"]]})
+        elif "embed" in self.path and (refusal := self.server.embedding_script(body["input"])):
+            self.refuse(refusal)
         elif self.path == "/v1/embeddings":
             rows = [
                 {"index": n, "embedding": embedding(text)} for n, text in enumerate(body["input"])
@@ -358,7 +384,7 @@ class Handler(BaseHTTPRequestHandler):
             "llama.context_length": self.server.context,
         }
         kind = "embedding" if "embed" in model else "completion"
-        self.send_json({"model_info": info, "capabilities": [kind]})
+        self.send_json({"model_info": info, "capabilities": [kind]} | self.server.shown)
 
     def chat(self, call):
         server = self.server
@@ -393,7 +419,8 @@ class Handler(BaseHTTPRequestHandler):
             if say.token_delay:
                 time.sleep(say.token_delay)
             alternatives = say.probabilities if n == 0 and call.body.get("logprobs") else None
-            self.send_chunk(frame(call, word, alternatives))
+            content = [{"type": "text", "text": word}] if say.in_parts else word
+            self.send_chunk(frame(call, content, alternatives))
         start = "" if call.api == "ollama" else "data: "
         if say.fault == "stall":
             # Comments keep a connection alive, and so defeat a plain read timeout.
@@ -402,7 +429,9 @@ class Handler(BaseHTTPRequestHandler):
                     self.send_chunk(": keep-alive\n\n")
         elif say.fault == "error":
             error = {"message": "provider fell over", "code": 502} if start else "runner fell over"
-            self.send_chunk(start + json.dumps({"error": error}) + "\n" * (1 + bool(start)))
+            self.send_chunk(
+                start + json.dumps({"error": say.error or error}) + "\n" * (1 + bool(start))
+            )
         elif say.fault == "garbage":
             self.send_chunk(start + '{"message": {"cont' + "\n" * (1 + bool(start)))
         elif say.fault is None:
@@ -414,7 +443,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def refuse(self, refusal):
         error = {"message": refusal.message} if self.path.startswith("/v1") else refusal.message
-        self.send_json({"error": error}, refusal.status, refusal.headers)
+        self.send_json(refusal.body or {"error": error}, refusal.status, refusal.headers)
 
     def send_json(self, data, status=200, headers=None):
         body = json.dumps(data).encode()
@@ -454,5 +483,7 @@ def openai_frame(call, text="", probabilities=None, thinking=None, end=None, tok
         return f"data: {json.dumps(frame)}\n\n"
     read = len(call.prompt) // 4
     usage = {"prompt_tokens": read, "completion_tokens": tokens, "total_tokens": read + tokens}
-    last = frame | {"choices": [], "usage": usage | {"cost": end.cost}}
+    last = frame | {"choices": [], "usage": usage | {"cost": end.cost} | end.usage}
+    if not call.body.get("stream_options", {}).get("include_usage"):
+        return f"data: {json.dumps(frame)}\n\ndata: [DONE]\n\n"
     return f"data: {json.dumps(frame)}\n\ndata: {json.dumps(last)}\n\ndata: [DONE]\n\n"

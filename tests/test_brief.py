@@ -170,10 +170,11 @@ def test_an_unsourced_reason_is_quoted_only_for_a_side_with_no_evidence(server, 
 
 def test_a_study_is_given_with_its_null_result_and_its_own_limit(server, documents, cli):
     gain = "Asthma attacks fell by 20% in streets where cars were banned."
+    size = "We followed 1,240 children for the whole of a year."
     null = "There was no difference in hay fever between the streets."
     limit = "The streets were not randomized, so other causes cannot be ruled out."
     others = "Previous studies had no control group, and so told us little."
-    parts = ["# Cars and lungs", "## Results", gain, null, "## Limitations", others, limit]
+    parts = ["# Cars and lungs", "## Results", size, gain, null, "## Limitations", others, limit]
     (documents / "air.md").write_text("\n\n".join(parts))
     (documents / "plan.md").write_text("# Lentils: protocol for a trial\n\nWe will simmer them.")
     run = disputa.debate(MOTION, format="quick", knowledge=documents)
@@ -181,6 +182,7 @@ def test_a_study_is_given_with_its_null_result_and_its_own_limit(server, documen
 
     assert [brief.count(part) for part in (gain, null, limit, others)] == [1, 1, 1, 0]
     assert brief.index("What the documents leave open") < brief.index(limit)
+    assert "air.md. Size: “1,240 children”" in brief
     assert "plan.md (a plan for a study, with no results)" in brief
     assert limit in " ".join(text_of(disputa.judge(run), "terminal", cli).split())
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import disputa
 from disputa.checking.choice import choose, read_score
+from disputa.checking.opposites import opposite_claim
 from disputa.judging.comparison import compare
 from disputa.judging.points import make_brief
 from disputa.judging.rule import Tally
@@ -133,7 +134,34 @@ def test_a_matter_of_fact_is_settled_by_the_passage_that_shows_it(server):
     turns = FOR, speech("negative", SHOPS, CLOSED)
     verdict = verdict_on(*turns, motion="Closing streets reduces asthma")
     strengths = {a.card: a.strength for c in verdict.clashes for a in c.arguments if a.card}
-    assert (verdict.winner, strengths) == ("affirmative", {"A1": 1, "N1": 0.35})
+    assert (verdict.winner, strengths) == ("affirmative", {"A1": 1, "N1": 0.05})
+
+
+def test_a_small_judge_that_passes_a_claim_and_its_opposite_is_read_by_the_difference(server):
+    def checks(call):
+        if not call.pairs:
+            return None
+        evidence, claim = call.pairs[0]
+        sure = (0.99 if "decreases" in claim else 0.6) if "Asthma" in evidence else 0.1
+        return Say("true", probabilities={"true": sure, "unknown": 1 - sure})
+
+    server.parameters, server.script = 3 * 10**9, judging(checks)
+    turns = speech("affirmative", AIR, ASTHMA), speech("negative", SHOPS, ASTHMA, "b.md")
+    verdict = verdict_on(*turns, motion="Closing streets increases asthma")
+    direct = [(c.weight, a.side) for c in verdict.clashes for a in c.arguments if a.direct]
+    assert (verdict.winner, direct) == ("negative", [(5, "negative")])
+
+
+@pytest.mark.parametrize(
+    ("claim", "opposite"),
+    [
+        ("Low doses increase sleep.", "Low doses decrease sleep."),
+        ("Fares did not rise.", "Fares did rise."),
+        ("Ferries have two decks.", None),
+    ],
+)
+def test_a_claims_opposite(claim, opposite):
+    assert opposite_claim(claim) == opposite
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from disputa.llm.calls import Reply, Request
@@ -38,20 +38,9 @@ def choose(step: Step, request: Request, options: Sequence[str]) -> Choice | Non
     def read(reply: Reply) -> Choice | None:
         if weighed := _weighed(reply, options):
             return weighed
-        return _plain(_named(reply.text, options), options)
+        return plain_choice(_named(reply.text, options), options)
 
     return _ask(step, request, options, read, prefilled_tokens=1)
-
-
-def choose_each(
-    step: Step, request: Request, count: int, options: Sequence[str]
-) -> list[Choice | None]:
-    """In one call, an answer to each of the prompt's questions, which are numbered from 1."""
-    numbers = [str(number) for number in range(1, count + 1)]
-    reply = step.ask(dataclasses.replace(request, schema=_schema(numbers, options)))
-    # Not parsed as JSON, so that a reply cut short keeps the answers that it has.
-    said = dict(re.findall(r'"?(\d+)"?\s*[:.]\s*"?(\w+)', reply.text.lower()))
-    return [_plain(said.get(number), options) for number in numbers]
 
 
 def rate(step: Step, request: Request) -> float | None:
@@ -101,21 +90,25 @@ def _ask(
         prompt=f"{request.prompt}\n\n{step.render('judge/again', options=options)}",
         prefill="",
         max_tokens=_SECOND_TRY_TOKENS,
-        schema=_schema(["answer"], options),
+        schema=answer_schema({"answer": options}),
     )
     return read(Reply(text=_unwrapped(step.ask(second).text)))
 
 
-def _schema(keys: list[str], options: Sequence[str]) -> dict[str, object]:
+def answer_schema(options: Mapping[str, Sequence[str]]) -> dict[str, object]:
+    """A key with no options takes any text."""
     return {
         "type": "object",
-        "properties": {key: {"type": "string", "enum": list(options)} for key in keys},
-        "required": keys,
+        "properties": {
+            key: {"type": "string"} | ({"enum": list(each)} if each else {})
+            for key, each in options.items()
+        },
+        "required": list(options),
         "additionalProperties": False,
     }
 
 
-def _plain(named: str | None, options: Sequence[str]) -> Choice | None:
+def plain_choice(named: str | None, options: Sequence[str]) -> Choice | None:
     return Choice({o: float(o == named) for o in options}, False) if named in options else None
 
 

@@ -1,9 +1,10 @@
 """Which side of a motion does a point help, if either?"""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from disputa.checking.choice import CHOICE_TOKENS, Choice, choose, choose_each
+from disputa.checking.batches import Batch, as_choice, ask_all
+from disputa.checking.choice import CHOICE_TOKENS, Choice, choose
 from disputa.checking.memory import Memory
 from disputa.checking.results import found_no_effect
 from disputa.llm.calls import Request
@@ -14,9 +15,8 @@ from disputa.text.tokens import estimate_tokens, head
 
 _ANSWERS = ("for", "against", "unrelated")
 _LONGEST_POINT = 250
-_AT_ONCE = 20
+_AT_ONCE = 40
 _NO_EFFECT_ODDS = 3
-_TOKENS_AN_ANSWER = 12
 _TRACE = {"speaker": "Researcher", "stage": "research"}
 
 
@@ -37,7 +37,7 @@ class Leaning:
 
 class Sides:
     def __init__(self, step: Step, model: str, motion: str) -> None:
-        self._step, self._model = step, model
+        self._step, self.model = step, model
         self._abilities = step.abilities(model)
         # A small model can tell good news from bad, but not that bad news speaks for a ban.
         self._banned = target_of(motion) if self._abilities.local else None
@@ -53,7 +53,7 @@ class Sides:
         if not self._recall(point):
             prompt, lead = self._prompt(point), self._step.render("check/lead")
             fits = estimate_tokens(prompt) <= self._abilities.prompt_limit(CHOICE_TOKENS)
-            request = Request("side", self._model, "", prompt, 1, lead, trace=_TRACE)
+            request = Request("side", self.model, "", prompt, 1, lead, trace=_TRACE)
             self._keep(point, choose(self._step, request, _ANSWERS) if fits else None)
         if (answer := self._answers[point]) is None:
             return None
@@ -68,19 +68,29 @@ class Sides:
 
     def ask_ahead(self, points: Iterable[str]) -> None:
         """A hosted model answers many in one call."""
+        waiting = self.unasked(points)
+
+        def ask(some: list[str]) -> None:
+            request = Request("sides", self.model, "", "", 0, trace=_TRACE)
+            if len(some) > 1 and (answers := ask_all(self._step, request, self.batch(some))):
+                self.take(some, answers)
+
+        parts = [waiting[start : start + _AT_ONCE] for start in range(0, len(waiting), _AT_ONCE)]
+        self._step.each(ask, parts, self.model)
+
+    def unasked(self, points: Iterable[str]) -> list[str]:
+        """Those that a batch should hold. A local model gets none."""
         local = self._abilities.local
-        waiting = [point for point in dict.fromkeys(points) if not (local or self._recall(point))]
-        for start in range(0, len(waiting), _AT_ONCE):
-            batch = waiting[start : start + _AT_ONCE]
-            tokens = _TOKENS_AN_ANSWER * (len(batch) + 1)
-            prompt = self._step.render(
-                "check/sides", motion=self._motion, points=list(map(_one_line, batch))
-            )
-            if len(batch) > 1 and estimate_tokens(prompt) <= self._abilities.prompt_limit(tokens):
-                request = Request("sides", self._model, "", prompt, tokens, trace=_TRACE)
-                answers = choose_each(self._step, request, len(batch), _ANSWERS)
-                for point, answer in zip(batch, answers, strict=True):
-                    self._keep(point, answer)
+        return [point for point in dict.fromkeys(points) if not (local or self._recall(point))]
+
+    def batch(self, points: Sequence[str]) -> Batch:
+        return Batch(
+            "check/sides", list(map(_one_line, points)), _ANSWERS, {"motion": self._motion}
+        )
+
+    def take(self, points: Sequence[str], answers: Sequence[str]) -> None:
+        for point, answer in zip(points, answers, strict=True):
+            self._keep(point, as_choice(answer, _ANSWERS))
 
     def _prompt(self, point: str) -> str:
         values = {"motion": self._motion, "banned": self._banned, "point": _one_line(point)}

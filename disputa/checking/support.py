@@ -3,25 +3,29 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from statistics import fmean
 
-from disputa.checking.choice import CHOICE_TOKENS, Choice, choose, choose_each
+from disputa.checking.batches import Batch, as_choice, ask_all
+from disputa.checking.choice import CHOICE_TOKENS, Choice, choose
 from disputa.checking.differences import find_difference
 from disputa.checking.memory import Memory
+from disputa.checking.opposites import opposite_claim
+from disputa.checking.sides import Sides
 from disputa.checking.wording import excerpt
 from disputa.errors import UsageError
 from disputa.llm.calls import Request
-from disputa.records.turns import FAILING, Side, Support
+from disputa.records.turns import FAILING, Support
 from disputa.step import Step
 from disputa.text.tokens import estimate_tokens
 
 _ANSWERS = ("true", "false", "unknown")
 _OPINION = "opinion"
+_BATCH_ANSWERS = (*_ANSWERS, _OPINION)
 # A local model's time goes on reading, and a small one is misled by what is beside the point.
 _LOCAL_TOKENS = 280
-_TOKENS_AN_ANSWER = 12
 _TRACE = {"speaker": "Checker", "stage": "check"}
-SUGGESTS = 0.25
-"""The least share of `settles` at which a passage is taken to speak to the motion itself."""
+SUGGESTS = 0.05
+"""The least lean, by `settles`, at which a passage is taken to speak to the motion itself."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,7 @@ class Checker:
             (each for name, each in CALIBRATIONS.items() if name in model.lower()), Calibration()
         )
         self._memory = Memory(step, model)
+        self._beside: tuple[Sides | None, list[str]] = None, []
 
     def check(self, claim: str, evidence: str, context: str = "", names: str = "") -> Finding:
         """`names` is a text with those that the evidence need not have itself."""
@@ -103,17 +108,23 @@ class Checker:
             self._keep(pair, self._ask(pair))
         return self._answers[pair]
 
-    def settles(self, motion: str, passages: Sequence[str]) -> dict[str, dict[Side, float]]:
-        """By passage, if the answer could be read: that it shows the motion, or its opposite."""
-        pairs = {passage: Pair(motion, passage) for passage in passages}
-        self.ask_ahead(pairs.values())
+    def settles(self, motion: str, passages: Sequence[str]) -> dict[str, float]:
+        """By passage: from 1, if it shows the motion, to -1, if it shows the opposite.
+
+        A small model passes whatever is on the subject. Asked about the opposite too, it errs
+        alike, and the difference tells.
+        """
+        other = None if self.step.abilities(self.model).large else opposite_claim(motion)
+        signs = {motion: 1, other: -1} if other else {motion: 1}
+        self.ask_ahead(Pair(claim, passage) for passage in passages for claim in signs)
+
+        def lean(claim: str, passage: str) -> float:
+            answer = self.answer(Pair(claim, passage))
+            return answer.shares["true"] - answer.shares.get("false", 0) if answer else 0
+
         return {
-            passage: {
-                "affirmative": answer.shares["true"],
-                "negative": answer.shares.get("false", 0),
-            }
-            for passage, pair in pairs.items()
-            if (answer := self.answer(pair))
+            passage: round(fmean(sign * lean(claim, passage) for claim, sign in signs.items()), 4)
+            for passage in passages
         }
 
     def is_opinion(self, pair: Pair) -> bool:
@@ -125,6 +136,11 @@ class Checker:
         """A hosted model answers all in one call. A local one is asked only what proves needed."""
         waiting = [pair for pair in dict.fromkeys(pairs) if self.batches and not self._recall(pair)]
         self._ask_together(waiting)
+
+    def ask_beside(self, sides: Sides, points: Iterable[str]) -> None:
+        """Which side these help goes into the next batch too, if the same model is to say it."""
+        if sides.model == self.model:
+            self._beside = sides, sides.unasked(points)
 
     def request(
         self,
@@ -162,17 +178,18 @@ class Checker:
             {"true": choice.shares["Yes"], "unknown": choice.shares["No"]}, choice.weighed
         )
 
-    def _together(self, pairs: list[Pair]) -> str:
-        lines = [{k: " ".join(text.split()) for k, text in asdict(pair).items()} for pair in pairs]
-        return self.step.render("check/together", pairs=lines)
-
     def _ask_together(self, pairs: list[Pair]) -> None:
-        prompt, tokens = self._together(pairs), _TOKENS_AN_ANSWER * (len(pairs) + 1)
-        if pairs and self.has_room(prompt, tokens):
-            request = self.request("check", prompt, tokens=tokens)
-            answers = choose_each(self.step, request, len(pairs), [*_ANSWERS, _OPINION])
-            for pair, answer in zip(pairs, answers, strict=True):
-                self._keep(pair, answer)
+        if not pairs:
+            return
+        sides, points = self._beside
+        batches = [_batch(pairs), *([sides.batch(points)] if sides and points else [])]
+        answers = ask_all(self.step, self.request("check", ""), *batches)
+        self._beside = None, []
+        if answers:
+            for pair, answer in zip(pairs, answers, strict=False):
+                self._keep(pair, as_choice(answer, _BATCH_ANSWERS))
+            if sides:
+                sides.take(points, answers[len(pairs) :])
         elif half := len(pairs) // 2:
             self._ask_together(pairs[:half])
             self._ask_together(pairs[half:])
@@ -188,4 +205,11 @@ class Checker:
 
     def _question(self, pair: Pair) -> str:
         """With the prompt's own words, so that an edited prompt is asked anew."""
-        return self._together([pair]) if self.batches else self._prompt(pair)
+        if self.batches:
+            return self.step.render("check/together", items=_batch([pair]).items, first=1)
+        return self._prompt(pair)
+
+
+def _batch(pairs: Sequence[Pair]) -> Batch:
+    lines = [{k: " ".join(text.split()) for k, text in asdict(pair).items()} for pair in pairs]
+    return Batch("check/together", lines, _BATCH_ANSWERS)

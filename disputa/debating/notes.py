@@ -4,6 +4,7 @@ from itertools import islice
 
 from disputa.debating.state import Debate, Notes, OpenPoint
 from disputa.options.debate import Seat
+from disputa.options.motions import is_factual
 from disputa.records.cards import Card
 from disputa.records.turns import Side, opposite
 from disputa.research.answering import cut_one, nearest
@@ -63,8 +64,10 @@ def _held(
 ) -> list[tuple[float, Card]]:
     """With its nearness to what the speech is to be about, the nearest first."""
     cards, subject = _own_cards(debate, seat), _subject(debate, seat, target)
-    if not (cards and subject and seat.library):
-        return [(0, card) for card in cards]
+    # Research has put first the card that settles a motion of fact.
+    settles = debate.due.stage.kind == "opening" and is_factual(debate.plan.question)
+    if (settles and not seat.focus) or not (cards and subject and seat.library):
+        return [(1 if settles else 0, card) for card in cards]
     return nearest(step.services.library(seat.library, step.emit), cards, subject)
 
 

@@ -173,18 +173,21 @@ def check_speech(
     turn = blank.model_copy(update={"text": text})
     result = Review(turn)
     grounds = Grounds(notes.evidence, " ".join(known), [each.text for each in said], plan.names)
+    takes_a_side = step and not (verbatim or debate.due.action == "ask")
+    sides = Sides(step, plan.researcher, plan.question) if step and takes_a_side else None
+    own = maintained(draft, plan.names)
     if step and (library := plan.seat(blank.speaker).library):
         grounds.checker = Checker(step, plan.checker)
+        if sides and own.strip():
+            grounds.checker.ask_beside(sides, [own])
         grounds.library = step.services.library(library, step.emit)
     check_evidence(result, grounds, verbatim=verbatim)
     # Without documents no figure can have a source, and a flag on each would say nothing.
     if not plan.rag:
         turn.flags = [flag for flag in turn.flags if not flag.startswith("figure")]
     check_novelty(result, draft, said, plan.question, plan.names)
-    if step and not (verbatim or debate.due.action == "ask" or turn.forfeit):
-        sides = Sides(step, plan.researcher, plan.question)
-        concedes = debate.due.stage.kind == "discussion"
-        check_side(result, maintained(draft, plan.names), sides, may_concede=concedes)
+    if sides and not turn.forfeit:
+        check_side(result, own, sides, may_concede=debate.due.stage.kind == "discussion")
     if (target := notes.target) and not turn.forfeit:
         shared = content_words(text) & content_words(target.text) - content_words(plan.question)
         if len(shared) >= 2 or target.id in words(text) or target.speaker in text:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from disputa.checking.batches import Batch, ask_all
 from disputa.checking.choice import CHOICE_TOKENS, rate
 from disputa.checking.figures import missing_figures
 from disputa.judging.grouping import grouped
 from disputa.judging.judge import Judge
 from disputa.options.motions import is_english
 from disputa.records.turns import shortened
-from disputa.records.verdict import Argument, Clash
+from disputa.records.verdict import TOP_WEIGHT, Argument, Clash
 from disputa.text.tokens import estimate_tokens, head
 from disputa.text.words import content_words
 
@@ -20,11 +21,12 @@ _QUESTION_TOKENS = 40
 _POINTS_SHOWN = 4
 _LONGEST_TOPIC = 40
 _MIDDLE_WEIGHT = 3
+_WEIGHTS = [str(n + 1) for n in range(TOP_WEIGHT)]
 _NUMBERED = re.compile(r"^\W*(\d+)[.):]\s*(.+)$", re.MULTILINE)
 _BEYOND_THE_NAME = re.compile(
     r"(?<=\w)(?:\s*[(,;:/].*| (?:or|and)\b.*| (?:study|research|results)$)", re.I
 )
-_OF_WHAT = re.compile(r"^(?:Effective|Efficac|Impact)\w* o[fn] ", re.IGNORECASE)
+_OF_WHAT = re.compile(r"^(?:(?:Effective|Efficac|Impact)\w* o[fn] )?(?:the )?", re.IGNORECASE)
 _USUAL = {
     "Safety": r"\b(?:safety|accidents?|crash(?:es)?|hazards?)\b"
     r"|^(?:human )?(?:li[fv]es?|deaths?|risks?)$",
@@ -56,19 +58,20 @@ def find_clashes(
     for group in grouped([headings, words], worth, motion, _ALIKE):
         groups.setdefault(topic_of(group).casefold(), []).extend(group)
 
-    def named(group: list[int]) -> Clash:
-        group = sorted(group, key=lambda n: -worth[n])
-        topic, shown = topic_of(group), [texts[n] for n in group[:_POINTS_SHOWN]]
-        question = _question(chair, motion, topic, shown)
-        return Clash(
-            id="",
-            topic=topic,
-            question=question,
-            weight=_weight(chair, motion, question or f"{topic}. {shown[0]}"),
-            arguments=[argument for n in group for argument in members[n]],
-        )
+    ranked = [sorted(group, key=lambda n: -worth[n]) for group in groups.values()]
+    issues = [(topic_of(group), [texts[n] for n in group[:_POINTS_SHOWN]]) for group in ranked]
+    asked = _all_at_once(chair, motion, issues)
 
-    clashes = chair.step.each(named, list(groups.values()), chair.model)
+    def named(place: int) -> Clash:
+        (topic, shown), (line, weight) = issues[place], asked[place]
+        question = _question(chair, motion, topic, shown, line)
+        arguments = [argument for n in ranked[place] for argument in members[n]]
+        if any(each.direct for each in arguments):
+            weight = TOP_WEIGHT
+        weight = weight or _weight(chair, motion, question or f"{topic}. {shown[0]}")
+        return Clash(id="", topic=topic, question=question, weight=weight, arguments=arguments)
+
+    clashes = chair.step.each(named, range(len(issues)), chair.model)
     clashes.sort(key=lambda clash: -clash.weight)
     for n, clash in enumerate(clashes, 1):
         clash.id = f"C{n}"
@@ -129,14 +132,28 @@ def _topic(headings: list[tuple[str, float]], said: str) -> str:
     return max(usable, key=reach, default="")
 
 
-def _question(chair: Judge, motion: str, topic: str, texts: list[str]) -> str:
+def _all_at_once(
+    chair: Judge, motion: str, issues: Sequence[tuple[str, list[str]]]
+) -> list[tuple[str, int]]:
+    """A hosted model's question and weight for each. What it does not give is empty, or 0."""
+    answers = None
+    if issues and not chair.step.abilities(chair.model).local:
+        questions = Batch("judge/clashes", issues)
+        weights = Batch("judge/weights", issues, _WEIGHTS, {"motion": motion})
+        answers = ask_all(chair.step, chair.request("the clashes", "", 0), questions, weights)
+    answers = answers or [""] * 2 * len(issues)
+    pairs = zip(answers, answers[len(issues) :], strict=False)
+    return [(line, int(weight) if weight in _WEIGHTS else 0) for line, weight in pairs]
+
+
+def _question(chair: Judge, motion: str, topic: str, texts: list[str], line: str) -> str:
     """A small model's questions mislead more often than they help, so it is asked for none."""
     step, said = chair.step, " ".join([motion, topic, *texts])
     if not step.abilities(chair.model).large:
         return ""
     english = is_english(" ".join(texts))
     prompt = step.render("judge/clash", topic=topic, points=texts, english=english)
-    line = chair.line("a clash", prompt, _QUESTION_TOKENS, step.render("judge/clash_lead"))
+    line = line or chair.line("a clash", prompt, _QUESTION_TOKENS, step.render("judge/clash_lead"))
     question = found[0].strip() if (found := _QUESTION.match(line.replace("*", ""))) else ""
     is_of_them = not english or content_words(question) & content_words(said)
     return question if is_of_them and not missing_figures(question, said) else ""

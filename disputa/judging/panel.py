@@ -72,23 +72,21 @@ class Panel:
             ranked = sorted(own, key=lambda each: -each.strength_by(judge.model))
             return [text for each, text in self._shown(ranked) if each.strength_by(judge.model)]
 
-        def weighed(clash: Clash) -> bool:
+        texts, by_label = {}, {f"the reasons in {clash.id}": clash for clash in clashes}
+        for label, clash in by_label.items():
             here = [reasons(clash.arguments, side) for side in SIDES]
             first, second = (
                 "\n".join(own or reasons(everywhere, side)[:1])
                 for side, own in zip(SIDES, here, strict=True)
             )
-            if not (any(here) and first and second):
-                return True
-            label = f"the reasons in {clash.id}"
-            comparison = better_reasons(judge, label, (first, second), self.plan.question)
-            if orders := comparison.orders:
-                clash.comparisons[judge.model] = round(orders[0], 4), round(orders[1], 4)
-            return comparison.weighed
-
+            if any(here) and first and second:
+                texts[label] = first, second
         with self.step.busy(f"{judge.model} compares the sides' reasons"):
-            results = self.step.each(weighed, clashes, judge.model)
-        return "probabilities" if all(results) else "answers"
+            comparisons = better_reasons(judge, texts, self.plan.question)
+        for label, comparison in comparisons.items():
+            if orders := comparison.orders:
+                by_label[label].comparisons[judge.model] = round(orders[0], 4), round(orders[1], 4)
+        return "probabilities" if all(c.weighed for c in comparisons.values()) else "answers"
 
     def verdict(self, sifted: Sifted, clashes: list[Clash], methods: dict[str, Method]) -> Verdict:
         findings = Verdict(

@@ -47,6 +47,11 @@ _FORECAST = re.compile(
     r"\b(?:[Ww]ill|[Ww]ould|[Cc]ould(?! not)|may|might|potential(?:ly| to)|promises?"
     r"|(?:expected|projected|predicted|anticipated) to)\b"
 )
+_VALUES = re.compile(
+    r"\b(?:good|bad|(?:is|are) (?:better|worse)|(?:im)?moral|(?:un)?(?:ethical|fair|justified)"
+    r"|wrong|worth|overrated|mistake|waste of|regret|oppose|prefer|outweighs?)\b",
+    re.IGNORECASE,
+)
 _DOUBTFUL = re.compile(r"\b(not|never|no)\b|n't", re.IGNORECASE)
 _ENGLISH = frozenset(
     "the should would this house that is are be of and than with for to by not it does "
@@ -111,8 +116,8 @@ def is_policy(motion: str) -> bool:
 
 
 def is_factual(motion: str) -> bool:
-    """Whether a passage could show it outright: it is neither a policy nor a forecast."""
-    return not (is_policy(motion) or is_forecast(motion))
+    """Whether a passage could show it outright: it is no policy, forecast or matter of values."""
+    return not (is_policy(motion) or is_forecast(motion) or _VALUES.search(as_statement(motion)))
 
 
 def is_forecast(text: str) -> bool:

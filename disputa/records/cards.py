@@ -33,9 +33,9 @@ class Card(Whereabouts):
 
 
 class Note(Whereabouts):
-    """A document's own words on what it found, or on what it cannot show."""
+    """A document's own words on what it found, in how many, or on what it cannot show."""
 
-    kind: Literal["result", "limit"]
+    kind: Literal["result", "size", "limit"]
     quote: str
     source: str
 
@@ -50,7 +50,7 @@ class Searched(BaseModel):
     count: int = 0
     names: list[str] = Field([], description="Empty if there are too many to list.")
     plans: list[str] = Field([], description="Those of `names` that only plan a study.")
-    notes: list[Note] = Field([], description="From the documents that gave cards.")
+    notes: list[Note] = Field([], description="From up to eight documents.")
 
 
 def next_id(side: Side, cards: Iterable[Card]) -> str:

@@ -121,6 +121,7 @@ class Argument(BaseModel):
     )
     card: str | None = None
     source: str | None = None
+    direct: bool = Field(False, description="Its passage speaks to a motion of fact itself.")
     turns: list[int] = Field(description="The speeches that made it.")
     answered_by: list[int] = []
     strengths: dict[str, float] = Field(

@@ -53,7 +53,7 @@ class _Brief:
         self._notes = Searched.model_validate(run.settings.get("searched") or {}).notes
         self._references: dict[str, Card | Note] = {}
         self._said: list[str] = []
-        self._quotes = [each.quote for each in (*run.cards, *self._notes)]
+        self._quotes = [card.quote for card in run.cards] + [note.quote for note in self._notes]
 
     def sections(self) -> Iterator[Section]:
         verdict = self._verdict
@@ -73,7 +73,10 @@ class _Brief:
         if (more := len(failed) - _MOST_LISTED) > 1:
             failed[_MOST_LISTED:] = [Item(f"And {more} more, which the run's JSON lists.")]
         yield Section("Claims that failed their check", items=failed)
-        references = [Item(_reference(card)) for card in self._references.values()]
+        sizes = {n.source: f". Size: “{inline(n.quote)}”" for n in self._notes if n.kind == "size"}
+        references = [
+            Item(_reference(e) + sizes.get(e.source, "")) for e in self._references.values()
+        ]
         yield Section("References", items=references, numbered=True)
 
     def _clash(self, clash: Clash) -> Section:
@@ -99,7 +102,7 @@ class _Brief:
         argued = {each.card for clash in self._verdict.clashes for each in clash.arguments}
         aside = argued | self._cited | set(self._verdict.struck)
         results = [note for note in self._notes if note.kind == "result"]
-        summed_up = {note.source for note in results}
+        summed_up = {note.source for note in results if note.section}
         pairs = zip_longest(*(self._of(side, self._cards) for side in SIDES))
         cards = [
             card

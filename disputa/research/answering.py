@@ -41,10 +41,10 @@ def cut_one(
     found = search_for(library, cutter.motion, query, _PASSAGES)
     near = [each for each in found if float(each.vector @ wanted) > nearer_than]
     candidates = list(islice(best_first(aptness(near, wanted[None]), taken), tries))
-    cutter.sides.ask_ahead(each.in_context for each in candidates)
+    cutter.sides.ask_ahead(map(cutter.as_read, candidates))
     for each in candidates:
-        leaning = cutter.sides.of(each.in_context)
+        leaning = cutter.sides.of(cutter.as_read(each))
         helps = leaning and help_for(side, leaning) >= HELPS
         if helps and cutter.holds_in_its_place(each, side):
-            return cutter.cards([cutter.word(each, side)], name, held)
+            return cutter.cards(cutter.word([(each, side)]), name, held)
     return []

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from disputa.checking.batches import Batch, ask_all
 from disputa.checking.memory import Memory
 from disputa.checking.names import attributed, without_credit
 from disputa.checking.sides import Leaning, Sides
@@ -33,6 +34,7 @@ HELPS = 0.65
 """The least probability that a point helps the side in question."""
 _BEARS = 0.3
 _STILL_HELPS = 0.6
+_TRACE = {"speaker": "Researcher", "stage": "research"}
 
 
 @dataclass
@@ -49,6 +51,12 @@ class Cutter:
         self.step, self.motion, self.model = step, motion, model
         self.sides = Sides(step, model, motion)
         self.checker = Checker(step, checker)
+        self._memory = Memory(step, model)
+
+    def as_read(self, finding: Finding) -> str:
+        """A local model is slow to read, so it sees neighbours only beside the best findings."""
+        local = self.step.abilities(self.model).local
+        return finding.in_context if local else finding.with_neighbours
 
     def holds_in_its_place(self, finding: Finding, side: Side) -> bool:
         """Alone, "they dropped out later" reads as bad news. Its neighbours set that right."""
@@ -58,37 +66,42 @@ class Cutter:
         leaning = self.sides.of(finding.with_neighbours)
         return leaning is None or leaning.toward(side) >= _STILL_HELPS
 
-    def word(self, finding: Finding, side: Side) -> Cut:
+    def word(self, chosen: Sequence[tuple[Finding, Side]]) -> list[Cut]:
         """A small model that rewords a finding bends it, so it keeps the source's own words."""
-        sentence, passage = finding.sentence, finding.passage
-        own = _own_words(finding)
-        will_do = stands_alone(own) and len(own.split()) <= _ONE_LINE
-        if not self.step.abilities(self.model).large or (
-            will_do and not NEEDS_A_SETTING.search(own)
-        ):
-            return Cut(finding, side, own)
-        prompt = self.step.render(
-            "research/card",
-            title=passage.title,
-            sentence=sentence,
-        )
-        if estimate_tokens(prompt) > self.step.abilities(self.model).prompt_limit(_CLAIM_TOKENS):
-            return Cut(finding, side, own)
+        abilities = self.step.abilities(self.model)
+        long = [each for each, _ in chosen if abilities.large and not _will_do(_own_words(each))]
+        if abilities.local:
+            lines = list(map(self._shortened, long))
+        else:
+            request = Request("cards", self.model, "", "", 0, trace=_TRACE)
+            batch = Batch("research/cards", long)
+            lines = (long and ask_all(self.step, request, batch, ask=self._memory.reply)) or []
+        claims = {
+            each: claim
+            for each, line in zip(long, lines, strict=False)
+            if coverage(claim := without_credit(line.strip('"“”* ')), each.in_context)
+            >= _LEAST_KEPT
+        }
+        return [Cut(each, side, claims.get(each) or _own_words(each)) for each, side in chosen]
+
+    def _shortened(self, finding: Finding) -> str:
+        sentence, step = finding.sentence, self.step
+        prompt = step.render("research/card", title=finding.passage.title, sentence=sentence)
+        if estimate_tokens(prompt) > step.abilities(self.model).prompt_limit(_CLAIM_TOKENS):
+            return ""
         request = Request(
             label="card",
             model=self.model,
             system="",
             prompt=prompt,
             max_tokens=_CLAIM_TOKENS,
-            prefill=self.step.render("research/card_lead") if is_english(sentence) else "",
+            prefill=step.render("research/card_lead") if is_english(sentence) else "",
             sentences=1,
             stop=("\n",),
-            trace={"speaker": "Researcher", "stage": "research"},
+            trace=_TRACE,
         )
-        reply = Memory(self.step, self.model).reply(request)
-        claim = without_credit(reply.text.strip('"“”* '))
-        is_of_it = not reply.cut and coverage(claim, finding.in_context) >= _LEAST_KEPT
-        return Cut(finding, side, claim if is_of_it else own)
+        reply = self._memory.reply(request)
+        return "" if reply.cut else reply.text
 
     def _check(self, cuts: Sequence[Cut]) -> None:
         """A claim that does not pass gives way to the source's own words."""
@@ -107,8 +120,9 @@ class Cutter:
 
     def cards(self, cuts: Sequence[Cut], library: str, earlier: Sequence[Card]) -> list[Card]:
         """A claim that helps another side than its quote did is in doubt, and makes no card."""
+        self.checker.ask_beside(self.sides, _reworded(cuts))
         self._check(cuts)
-        reworded = [cut.claim for cut in cuts if cut.claim != _own_words(cut.finding)]
+        reworded = _reworded(cuts)
         self.sides.ask_ahead(reworded)
         cards: list[Card] = []
         for cut in cuts:
@@ -129,6 +143,14 @@ class Cutter:
                     )
                 )
         return cards
+
+
+def _reworded(cuts: Sequence[Cut]) -> list[str]:
+    return [cut.claim for cut in cuts if cut.claim != _own_words(cut.finding)]
+
+
+def _will_do(own: str) -> bool:
+    return stands_alone(own) and len(own.split()) <= _ONE_LINE and not NEEDS_A_SETTING.search(own)
 
 
 def _own_words(finding: Finding) -> str:

@@ -1,4 +1,4 @@
-"""What a document says of itself, whichever side that helps: its main results and its limits."""
+"""What a document says of itself, whichever side that helps: its main results, size and limits."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,12 +15,20 @@ from disputa.text.sentences import split_sentences
 
 _PASSAGES = 400
 _OPENING = 12
+_SHORT_REPORT = 40
+_MOST_FAILURES = 2
 _A_PLAN = -0.2
 _LENGTHS = range(40, 381)
 _SUMMARY = re.compile(r"abstract|summary|result|finding|conclusion", re.IGNORECASE)
-_OWN_VIEW = re.compile(r"abstract|summary|limitation|discussion|conclusion|method", re.IGNORECASE)
+_OWN_VIEW = re.compile(
+    r"abstract|summary|limitation|discussion|conclusion|method|scope", re.IGNORECASE
+)
 _OF_OTHERS = re.compile(
     r"\[\d|\b(?:previous|other|earlier|future|included) (?:stud|trial|research|work)", re.IGNORECASE
+)
+_SIZE = re.compile(
+    r"\b[nN] ?= ?\d[\d,]*\d|(?<![\d.%/])\d[\d,]*\d (?:[a-z]+ed |pregnant )?(?:participants|patients"
+    r"|(?:wo)?men|children|adults|pupils|students|people|households|schools|articles|studies)\b"
 )
 # The gravest first.
 _LIMITS = [
@@ -29,7 +37,8 @@ _LIMITS = [
         r"\b(?:lack of an?|no|without an?|absence of an?) (?:control|comparison) (?:group|arm)"
         r"|\bcontrol group was not\b",
         r"\b(?:not (?:fully )?|non-?)randomi[sz]ed\b|\b(?:was|were) (?:\w+ )?underpowered\b",
-        r"\b(?:report|findings|results|data) (?:is|are) preliminary\b|\bentirely voluntary\b",
+        r"\b(?:report|findings|results|data) (?:is|are) preliminary\b|\bentirely voluntary\b"
+        r"|\b(?:on|of) limited (?:data|evidence)\b",
         r"\bsmall sample\b|\bnot (?:be )?(?:blind|generali[sz])\w*",
         r"\blimitations? (?:of (?:\w+ ){1,3})?(?:is|was|includ\w+|stems)\b",
     )
@@ -39,7 +48,8 @@ _LIMITS = [
 def digest(library: Library, sources: Sequence[str]) -> Iterator[Note]:
     for _, found in groupby(library.openings(sources, _PASSAGES), lambda each: each.source):
         passages = list(found)
-        yield from _results(passages[:_OPENING])
+        yield from list(_results(passages[:_OPENING])) or _what_failed(passages)
+        yield from _size(passages[:_OPENING])
         yield from _limit(passages)
 
 
@@ -56,6 +66,26 @@ def _results(opening: Sequence[Passage]) -> Iterator[Note]:
         yield from [r for r in results if found_no_effect(r.quote) != found_no_effect(main.quote)][
             -1:
         ]
+
+
+def _what_failed(passages: Sequence[Passage]) -> Iterator[Note]:
+    """For a short report with no summary. In a long one, any sentence may be beside the point."""
+    failures = [p for p in _sentences(passages) if found_no_effect(p[0]) and is_finding(p[0])]
+    for sentence, passage in failures[:_MOST_FAILURES] if len(passages) <= _SHORT_REPORT else ():
+        yield Note(kind="result", quote=sentence, **passage.whereabouts)
+
+
+def _size(opening: Sequence[Passage]) -> Iterator[Note]:
+    for passage in opening:
+        section = passage.section or ""
+        is_summary = _OWN_VIEW.search(section) or _SUMMARY.search(section)
+        if is_summary and (sizes := _SIZE.findall(passage.text)):
+            yield Note(kind="size", quote=" … ".join(sizes[:2]), **passage.whereabouts)
+            return
+
+
+def is_uncontrolled(note: Note) -> bool:
+    return note.kind == "limit" and _LIMITS[0].search(note.quote) is not None
 
 
 def _limit(passages: Sequence[Passage]) -> Iterator[Note]:

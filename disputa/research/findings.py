@@ -29,7 +29,8 @@ _SIGNS = [
         # How the work was done.
         (
             -0.35,
-            r"\b(?:excluded|eligib\w+|enrol\w+|allocated|analy[sz](?:es|ed)|at baseline"
+            r"\b(?:excluded|eligib\w+|enrol\w+|allocated"
+            r"|analy[sz](?:es|ed)(?!.*\b(?:found|showed)\b)|at baseline"
             r"|randomi[sz]ed participants)\b",
         ),
         # A plan or a promise.
@@ -44,7 +45,7 @@ _SIGNS = [
             -0.3,
             r"\b(?:paper|this (?:review|section|document|report|article|work|guidance)"
             r"|we (?:propose|plan|describe|present|examined?|evaluated?|assess\w*|tested|used)"
-            r"|survey|we expect|needed"
+            r"|survey|we expect|needed|one (?:could|might) argue"
             r"|(?:figure|fig\.|table|section) \d|outlined|discussed|addresses|refers to"
             r"|(?:was|were) (?:used|assessed|measured|calculated|randomi[sz]ed|recruited))\b",
         ),
@@ -57,7 +58,9 @@ _SIGNS = [
     )
 ]
 _RESULTS = re.compile(r"result|finding|conclu|abstract|summary|discussion", re.IGNORECASE)
-_METHODS = re.compile(r"method|analys[ie]s|design|sample|procedure|measure|recruit", re.IGNORECASE)
+_METHODS = re.compile(
+    r"method|analys[ie]s|design|sample|procedure|measure|recruit|\bsearch", re.IGNORECASE
+)
 _CONCLUSION = re.compile(r"conclusion", re.IGNORECASE)
 OUTCOME = re.compile(f"{RESULT}|{NO_EFFECT}", re.IGNORECASE)
 _SETTING = re.compile(r"introduction|background|baseline", re.IGNORECASE)

@@ -12,9 +12,9 @@ from disputa.options.formats import Depth
 from disputa.options.motions import as_statement, is_factual
 from disputa.records.cards import Card, Searched
 from disputa.records.events import Notice, Progress
-from disputa.records.turns import SIDES, Side, opposite
+from disputa.records.turns import SIDES, Side
 from disputa.research.cutting import HELPS, Cut, Cutter, help_for
-from disputa.research.digest import digest
+from disputa.research.digest import digest, is_uncontrolled
 from disputa.research.findings import Finding, aptness, best_first, nearest_results, search_widely
 from disputa.research.reasons import find_reasons
 from disputa.retrieval.library import Library
@@ -26,6 +26,7 @@ Aptness = Mapping[Side, Mapping[Finding, float]]
 _IT_WORKS = "It worked, with a significant improvement."
 _IT_FAILS = "It failed, did harm, or had no significant effect."
 _NO_EFFECT = 0.6
+_UNCONTROLLED = 0.3
 _SAME_POINT = 0.75
 _CROWDING = 0.25
 _FEWEST = 2
@@ -97,7 +98,12 @@ class Researcher:
             ]
             with step.busy("Searching the documents"):
                 library = step.services.library(name, step.emit)
-                piles.append(Pile(name, sides, search_widely(library, self.cutter.motion, queries)))
+                findings = search_widely(library, self.cutter.motion, queries)
+                notes = digest(library, list({each.passage.source for each in findings}))
+                weak = {note.source for note in notes if is_uncontrolled(note)}
+            for each in findings:
+                each.score -= _UNCONTROLLED * (each.passage.source in weak)
+            piles.append(Pile(name, sides, findings))
         return piles
 
     def cut(self, pile: Pile, reasons: Reasons) -> Pile:
@@ -113,7 +119,7 @@ class Researcher:
             rest = [each for each in self._reread(leanings, side, apt) if each.sentence not in said]
             chosen += [(each, side) for each in (first + rest)[: self.effort.cards]]
         with step.busy("Cutting cards"):
-            cuts = step.each(lambda pair: self.cutter.word(*pair), chosen, self.cutter.model)
+            cuts = self.cutter.word(chosen)
         return replace(pile, cuts=cuts)
 
     def checked(self, piles: list[Pile]) -> list[Card]:
@@ -140,14 +146,13 @@ class Researcher:
             return []
         findings = nearest_results(library, claim, _SETTLING)
         with self.cutter.step.busy("Checking the motion itself"):
-            shares = self.cutter.checker.settles(claim, [each.passage.text for each in findings])
-        found = [
-            (share, each, side)
+            leans = self.cutter.checker.settles(claim, [each.passage.text for each in findings])
+        findings.sort(key=lambda each: -abs(leans[each.passage.text]))
+        return [
+            (each, SIDES[lean < 0])
             for each in findings
-            for side, share in shares.get(each.passage.text, {}).items()
-            if share > max(SUGGESTS, shares[each.passage.text][opposite(side)])
+            if abs(lean := leans[each.passage.text]) >= SUGGESTS
         ]
-        return [(each, side) for _, each, side in sorted(found, key=lambda each: -each[0])]
 
     def _weighed(self, pile: Pile, apt: Aptness) -> dict[Finding, Leaning]:
         """A side that is left short gets a second look."""
@@ -162,10 +167,10 @@ class Researcher:
                     taken += islice(queues[side], 1)
                 # By document, so that a local server reads each title once.
                 fresh = sorted(taken[len(leanings) :], key=lambda each: each.passage.source)
-                self.cutter.sides.ask_ahead(each.in_context for each in fresh)
+                self.cutter.sides.ask_ahead(map(self.cutter.as_read, fresh))
                 for each in fresh:
                     step.emit(Progress(task=task, done=len(leanings), total=len(taken)))
-                    leaning = self.cutter.sides.of(each.in_context)
+                    leaning = self.cutter.sides.of(self.cutter.as_read(each))
                     leanings[each] = leaning or _by_meaning(each, apt)
                 least = max(_FEWEST, self.effort.cards // 2)
                 short = [side for side in short if len(self._best(leanings, side, apt)) < least]
@@ -214,17 +219,15 @@ def _by_meaning(finding: Finding, apt: Aptness) -> Leaning:
     return Leaning(float(apt["affirmative"][finding] >= apt["negative"][finding]))
 
 
-def with_notes(step: Step, searched: Searched, cards: Sequence[Card]) -> Searched:
-    """From the documents that gave the most cards."""
-    places = Counter((card.library, card.source) for card in cards).most_common(_MOST_NOTED)
-    notes = [
-        note
-        for name in dict.fromkeys(card.library for card in cards)
-        for note in digest(
-            step.services.library(name, step.emit),
-            [source for (library, source), _ in places if library == name],
-        )
-    ]
+def with_notes(
+    step: Step, searched: Searched, cards: Sequence[Card], libraries: Collection[str]
+) -> Searched:
+    """From all the documents if they are few, and else from those that gave the most cards."""
+    sources = [source for source, _ in Counter(c.source for c in cards).most_common(_MOST_NOTED)]
+    if searched.count <= _MOST_NOTED:
+        sources = [name for name in searched.names if name not in searched.plans]
+    opened = (step.services.library(name, step.emit) for name in sorted(libraries))
+    notes = [note for library in opened for note in digest(library, sources)]
     return searched.model_copy(update={"notes": notes})
 
 
