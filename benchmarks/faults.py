@@ -12,7 +12,7 @@ from pathlib import Path
 from tests.campaign import JOBS, Campaign
 from tests.fake_server import FakeServer
 
-KILLS = {"debate": 68, "refine": 66, "chat": 66}
+KILLS = dict.fromkeys(JOBS, 40)
 LARGEST_FILES = (5_000, 40_000, 100_000, 200_000, 400_000, 800_000)
 
 

@@ -3,7 +3,7 @@
 from pkgutil import extend_path
 from typing import TYPE_CHECKING
 
-from disputa.errors import DisputaError, ModelError, UsageError
+from disputa.errors import CapReached, DisputaError, ModelError, UsageError
 
 # graphs/, nodes/ and prompts/ sit beside this folder in a checkout, and inside it once installed.
 __path__ = extend_path(__path__, __name__)
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from disputa.retrieval.library import Library
 
 __all__ = [
+    "CapReached",
     "Comparison",
     "Context",
     "DisputaError",

@@ -20,7 +20,9 @@ from disputa.errors import UsageError
 from disputa.llm.calls import Journal
 from disputa.llm.endpoints import endpoint
 from disputa.llm.models import Models
+from disputa.llm.spending import Purse
 from disputa.objects import Objects
+from disputa.ollama.naming import resolve_model
 from disputa.options.case import CaseInput
 from disputa.options.debate import DEFAULT_LIBRARY, EXAMPLE_LIBRARY, DebateOptions
 from disputa.options.loading import load_settings
@@ -105,6 +107,7 @@ class Services:
         controls: Controls | None = None,
         objects: Objects | None = None,
         served: bool = False,
+        purse: Purse | None = None,
     ) -> None:
         """`served`: the graph's input comes from others, who may name no file of ours."""
         self.settings = settings
@@ -114,7 +117,7 @@ class Services:
         self.objects = objects or Objects()
         self.defaults: dict[str, Any] = {}
         """The options that a `Context` sets."""
-        self.models = Models(settings, self.stop, journal, self._vet, self.objects)
+        self.models = Models(settings, self.stop, journal, self._vet, self.objects, purse)
         self.prompts = Prompts(settings.prompts)
         self._libraries: dict[str, Library] = {}
 
@@ -125,8 +128,7 @@ class Services:
         """Names and keys first, so that a typo is reported before any long download."""
         for text in self.prompts.notices:
             emit(Notice(text=text, level="warning"))
-        servers = self.settings.models.servers
-        names = {m: parse_model_name(m, servers) for m in models if m not in self.objects}
+        names = {m: resolve_model(m, self.settings) for m in models if m not in self.objects}
         for model, name in names.items():
             self._vet(model)
             if not name.on_ollama:

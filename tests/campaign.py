@@ -25,6 +25,8 @@ JOBS = {
     "debate": ["debate", MOTION, "--rounds", "1", "--winner", "--judge-model", "openai/judge"],
     "refine": ["refine", "-m", "a,openai/b", "-i", "brief.txt", "-r", "4", "--merge", "-o", "out"],
     "chat": ["chat", MOTION, "--turns", "8", "--pause", "0"],
+    "case": ["case", MOTION, "--side", "negative", "-m", "openai/writer"],
+    "check": ["check", "memo.md"],
 }
 FAILURES = (
     Refuse(429, SPOILT, {"Retry-After": "0.05"}),
@@ -33,7 +35,12 @@ FAILURES = (
     *(Say(f"{SPOILT} words.", fault=fault) for fault in ("stall", "cut", "error", "garbage")),
 )
 _SETTINGS = "[models]\nretry_wait = 0.005\nstall_timeout = {stall}\nretries = {retries}\n"
-_MOST_RESUMES = 100
+_MEMO = (
+    "American states have proposed widely differing laws on automated driving. "
+    "Autonomous cars needed testing in mist and darkness. Obstacles block the view of cyclists. "
+    "Most autonomous cars are painted green. The autonomous buses were all stolen by hackers."
+)
+_MOST_RESUMES = 300
 
 # Children fork from a process that has made the slow imports, so that kills land in our work.
 _PROCESSES = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
@@ -68,6 +75,7 @@ class Attempt:
         shutil.rmtree(self.folder, ignore_errors=True)
         shutil.copytree(example_path(), self.folder / "documents")
         (self.folder / "brief.txt").write_text("A notice on driverless cars.")
+        (self.folder / "memo.md").write_text(_MEMO)
         (self.folder / "disputa.toml").write_text(_SETTINGS.format(retries=retries, stall=stall))
         self.home = self.folder / "home"
 
@@ -79,7 +87,12 @@ class Attempt:
 
     def go(self, *, kill_after=None, largest_file=None, arguments=None):
         """Start it or resume it, as a user would. None if it was killed."""
-        start = [*JOBS[self.job], "--knowledge", "documents", "--seed", "1"]
+        start = [
+            *JOBS[self.job],
+            "--knowledge",
+            "documents",
+            *["--seed", "1"] * (self.job != "check"),
+        ]
         arguments = arguments or (["resume", run.id] if (run := self.stored()) else start)
         environment = dict(os.environ, DISPUTA_HOME=str(self.home))
         ours, theirs = _PROCESSES.Pipe(duplex=False)
@@ -100,7 +113,7 @@ class Attempt:
     def outcome(self):
         """All that a user keeps of it."""
         run = self.stored()
-        kept = run.model_dump(include={"status", "turns", "verdict", "documents"})
+        kept = run.model_dump(include={"status", "turns", "verdict", "documents", "claims", "case"})
         for document in kept["documents"]:
             del document["usage"]["seconds"]
         files = {file.name: file.read_text() for file in Path(self.folder, "out").glob("*")}
@@ -144,7 +157,7 @@ class Campaign:
         attempt, tally = Attempt(self._root, job, retries, stall=0.5), Counter()
 
         def flaky(call):
-            failure = self._chance.choice(FAILURES) if self._chance.random() < 0.3 else None
+            failure = self._chance.choice(FAILURES) if self._chance.random() < 0.5 else None
             tally.update(calls=1, failed=bool(failure))
             return failure
 
@@ -160,9 +173,10 @@ class Campaign:
         outcome = attempt.outcome()
         assert outcome["status"] == "done"
         said = [turn["text"] for turn in outcome["turns"]] + list(outcome["files"].values())
-        assert SPOILT not in str([said, outcome["verdict"]])
+        assert SPOILT not in str([said, outcome["verdict"], outcome["case"]])
         # A chat benches a failing persona and a refinement drops a model, so they may differ.
-        assert job != "debate" or outcome["turns"] == expected["turns"]
+        same = ("turns", "claims") if job in ("debate", "case", "check") else ()
+        assert [outcome[key] for key in same] == [expected[key] for key in same]
         return tally
 
     def full_disk(self, job, largest_file):

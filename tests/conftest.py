@@ -6,6 +6,7 @@ from hypothesis import settings as hypothesis_settings
 from platformdirs import user_cache_path
 
 from disputa.cli.main import main
+from disputa.options.models import PROVIDERS
 from tests.fake_server import FakeServer
 from tests.support import Result
 
@@ -17,8 +18,8 @@ SHARED_CACHE = os.environ.get("DISPUTA_CACHE") or str(user_cache_path("disputa",
 OUR_VARIABLES = (
     "DISPUTA_",
     "OLLAMA_",
-    "OPENAI_",
-    "OPENROUTER_",
+    *(f"{name.upper()}_" for name in PROVIDERS),
+    "GOOGLE_API_KEY",
     "DISCORD_",
     "LANGSMITH_",
     "LANGCHAIN_",

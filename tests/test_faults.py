@@ -18,6 +18,7 @@ from tests.fake_server import FakeServer, Refuse, sensible
 from tests.support import MOTION, TINY_MODEL, processes_in, program, require, wait_until
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
+THREE_JOBS = ["debate", "refine", "chat"]
 KEY = "sk-never-to-be-seen-0123456789"
 WITHOUT_DEFAULT_PORT = """
 import sys
@@ -40,7 +41,7 @@ def campaign(shared):
     return shared[1]
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", THREE_JOBS)
 def test_a_killed_run_resumes_to_the_same_result(campaign, job):
     assert campaign.kills(job, 4).total() == 4
 
@@ -50,13 +51,13 @@ def test_no_failed_call_becomes_a_speech(campaign, job):
     assert campaign.failing_calls(job, retries=2)["failed"] > 0
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", THREE_JOBS)
 def test_a_full_disk_stops_a_run_and_loses_nothing(campaign, job):
     assert campaign.full_disk(job, 40_000)
     assert campaign.full_disk(job, 300_000)
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", THREE_JOBS)
 @pytest.mark.parametrize("status", [401, 402])
 def test_a_bad_key_and_no_credit_stop_at_once(server, cli, job, status):
     server.script = lambda call: Refuse(status)
@@ -67,7 +68,7 @@ def test_a_bad_key_and_no_credit_stop_at_once(server, cli, job, status):
     assert "disputa resume" in result.err
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", THREE_JOBS)
 def test_no_key_is_kept_or_shown_and_no_control_character_gets_out(server, tmp_path, job):
     refusals = [True, False]
 

@@ -1,8 +1,11 @@
-"""The whole job on real Ollama, with a model that is good for plumbing only."""
+"""Whole jobs on real Ollama and llama.cpp, with a model that is good for plumbing only."""
 
 import os
+from pathlib import Path
 
-from tests.support import TINY_MODEL
+import disputa
+from tests.llama_server import llama_server
+from tests.support import MOTION, TINY_MODEL
 
 
 def test_the_example_debate_runs_on_a_real_model(cli):
@@ -15,3 +18,26 @@ def test_the_example_debate_runs_on_a_real_model(cli):
     assert any(c["status"] == "verified" for speech in speeches for c in speech["citations"])
     assert result.json["verdict"]["summary"]
     assert result.json["usage"]["completion_tokens"] > 40
+
+
+def test_every_job_runs_on_a_server_that_we_did_not_write(documents):
+    Path("memo.md").write_text("Closing the centre to cars cut nitrogen dioxide by 12%.")
+    Path("disputa.toml").write_text(
+        'model = "openai/tiny"\n[refine]\ndraft_tokens = 80\ncritique_tokens = 40\n'
+    )
+    given = {"knowledge": documents, "seed": 1}
+    with llama_server(TINY_MODEL) as address:
+        os.environ["OPENAI_BASE_URL"] = address
+        debate = disputa.debate(MOTION, format="quick", rounds=0, winner=True, **given)
+        others = [
+            disputa.case(MOTION, depth="quick", length="short", **given),
+            check := disputa.check(Path("memo.md"), knowledge=documents),
+            disputa.refine("A notice that the centre is closed to cars.", "openai/tiny", rounds=1),
+            disputa.chat(MOTION, turns=2, pause=0, seed=1),
+        ]
+        asked = disputa.ask(debate, "Did the shops lose trade?")
+
+    assert {(run.status, run.usage.calls > 0) for run in (debate, *others)} == {("done", True)}
+    assert (len(debate.speeches), asked.usage.calls > 0) == (2, True)
+    assert [0 < claim.probability < 1 for claim in check.claims] == [True]
+    assert debate.usage.cached_tokens > 0

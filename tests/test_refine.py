@@ -369,7 +369,7 @@ def test_a_cap_holds(server, cap):
         (["-m", "a"], " \n", "brief: it is empty"),
         (["-m", "a", "-t", 11], BRIEF, "threshold"),
         (["-m", "a,openrouter/x/y"], BRIEF, "OPENROUTER_API_KEY"),
-        (["-m", "claude-3.5-sonnet"], BRIEF, "openrouter/anthropic/claude-3.5-sonnet"),
+        (["-m", "claude-3.5-sonnet"], BRIEF, "anthropic/claude-3.5-sonnet"),
         (["-m", "a"], "word " * 9000, "Shorten it"),
         ([], BRIEF, "Name the models"),
     ],

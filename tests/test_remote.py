@@ -13,7 +13,7 @@ def test_only_a_server_that_has_answered_is_waited_for(monkeypatch):
     monkeypatch.setattr(remote, "_answered", set())
     run = RunRecord(id="a", kind="debate", status="running", topic="", created="")
     events, stop = [], threading.Event()
-    ask = remote.RemoteRun("http://127.0.0.1:1", run, None, events.append, stop)._ask
+    ask = remote.RemoteRun("http://127.0.0.1:1", run, None, events.append, stop, None)._ask
 
     def failing(times):
         failures = [httpx.ConnectError("down")] * times

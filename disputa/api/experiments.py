@@ -54,7 +54,9 @@ def tournament(
     settings = _settings(config, "tournament", options | {"models": models})
     name = settings.tournament.name
     name = name or (Path(motions).stem if isinstance(motions, str | Path) else "tournament")
-    return Tournament(**dict(hold_tournament(settings, name, read_motions(motions), on_event)))
+    return Tournament(
+        **dict(hold_tournament(settings, name, read_motions(motions, on_event), on_event))
+    )
 
 
 def compare(

@@ -8,6 +8,7 @@ from typing import Any
 from disputa.api.options import File, Model, settings_from
 from disputa.objects import Objects
 from disputa.options.loading import load_settings
+from disputa.options.settings import Settings
 from disputa.records.events import Emit, ignore
 from disputa.records.run import FollowUp, RunRecord
 from disputa.reports.export import export
@@ -143,6 +144,8 @@ def resume(
     *,
     say: str | None = None,
     winner: str | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
     config: File | None = None,
     on_event: Emit = ignore,
     **objects: Any,
@@ -152,7 +155,8 @@ def resume(
     A run that began with LangChain objects needs them again, under the same keywords.
     """
     answer = starting.answer_from(say, winner)
-    return follow(starting.resume(load_settings(config), run_id, answer, **objects), on_event)
+    settings = _capped(config, max_tokens, max_cost)
+    return follow(starting.resume(settings, run_id, answer, **objects), on_event)
 
 
 def fork(
@@ -161,12 +165,15 @@ def fork(
     *,
     model: Model | None = None,
     text: str | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
     config: File | None = None,
     on_event: Emit = ignore,
     **options: Any,
 ) -> Run:
     """A new debate with the turns before `at`. That turn is spoken anew, or is `text`."""
-    driver = forking.fork(load_settings(config), run_id, at, model=model, text=text, **options)
+    settings = _capped(config, max_tokens, max_cost)
+    driver = forking.fork(settings, run_id, at, model=model, text=text, **options)
     return follow(driver, on_event)
 
 
@@ -202,6 +209,8 @@ def ask(
     *,
     model: Model | None = None,
     knowledge: Any = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
     config: File | None = None,
     on_event: Emit = ignore,
 ) -> FollowUp:
@@ -212,7 +221,8 @@ def ask(
     objects = Objects()
     given = objects.named({"model": model, "knowledge": knowledge})
     run_id = run.id if isinstance(run, RunRecord) else run
-    return asking.ask(load_settings(config), run_id, question, on_event, objects, **given)
+    settings = _capped(config, max_tokens, max_cost)
+    return asking.ask(settings, run_id, question, on_event, objects, **given)
 
 
 def load(run_id: str, *, config: File | None = None) -> Run:
@@ -225,6 +235,10 @@ def list_runs(containing: str = "", *, config: File | None = None) -> list[Run]:
     """Stored runs, newest first. With `containing`, those whose topic or turns hold that text."""
     with RunStore(load_settings(config).home) as store:
         return [Run(**dict(store.load(each.id))) for each in store.headings(containing)]
+
+
+def _capped(config: File | None, max_tokens: int | None, max_cost: float | None) -> Settings:
+    return load_settings(config, {"max_tokens": max_tokens, "max_cost": max_cost})
 
 
 def _debate(

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from disputa.chatting.planning import built_in
 from disputa.chatting.state import CHAT, PERSON, Chat
-from disputa.errors import AccountError, ModelError
+from disputa.errors import AccountError, AllowanceError, ModelError
+from disputa.ollama.naming import resolve_model
 from disputa.ollama.residency import make_room
-from disputa.options.models import parse_model_name
 from disputa.records.run import Json
 from disputa.records.turns import Turn
 from disputa.step import Step
@@ -64,7 +64,7 @@ def call_next(chat: Chat, step: Step) -> None:
         chat.announce(f"{sleeper} goes to sleep, and {joiner} joins.", step)
     step.services.controls.awake = tuple(roster.awake)
     models = {
-        name: parse_model_name(chat.plan.persona(name).model, settings.models.servers)
+        name: resolve_model(chat.plan.persona(name).model, settings)
         for name in filter(roster.is_fit, roster.awake)
         if chat.plan.persona(name).model not in step.services.objects
     }
@@ -82,7 +82,8 @@ def bench(chat: Chat, step: Step, name: str, error: ModelError) -> None:
     personas, roster = chat.plan.personas, chat.roster
     one_account = len({persona.model.partition("/")[0] for persona in personas}) == 1
     out_of_laps = roster.until and roster.misses + 1 >= _LAPS_BEFORE_GIVING_UP * len(personas)
-    if out_of_laps or (one_account and isinstance(error, AccountError)):
+    is_refused = isinstance(error, AccountError) and not isinstance(error, AllowanceError)
+    if out_of_laps or (one_account and is_refused):
         raise error
     step.warn(f"{name} sits out for up to {roster.failed(name)} turns. {error}")
 

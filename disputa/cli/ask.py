@@ -1,10 +1,18 @@
 """`disputa ask`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from disputa.cli.options import config_option, json_option, print_json, run_argument, settings_from
+from disputa.cli.options import (
+    cap_options,
+    config_option,
+    json_option,
+    print_json,
+    run_argument,
+    settings_from,
+)
 
 
 @click.command()
@@ -17,6 +25,7 @@ from disputa.cli.options import config_option, json_option, print_json, run_argu
     metavar="PATH",
     help="The documents, if they have moved.",
 )
+@cap_options
 @config_option
 @json_option
 def ask(
@@ -26,6 +35,7 @@ def ask(
     knowledge: Path | None,
     config: Path | None,
     as_json: bool,
+    **caps: Any,
 ) -> None:
     """Answer a question from a run and its documents.
 
@@ -41,10 +51,11 @@ def ask(
     from disputa.reports.brief import question_sections
     from disputa.runs import asking
 
-    settings = settings_from(config)
+    settings = settings_from(config, **caps)
     with Terminal(quiet=as_json) as terminal:
         asked = asking.ask(settings, run_id, question, terminal.emit, Objects(), model, knowledge)
         if as_json:
             print_json(asked.model_dump(mode="json"))
         else:
             show_sections(question_sections([asked]), terminal)
+        terminal.say(f"Answered with {asked.usage}.", "dim")

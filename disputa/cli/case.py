@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from disputa.cli.debate import depth_option
-from disputa.cli.options import config_option, json_option, settings_from
+from disputa.cli.options import cap_options, config_option, json_option, settings_from
 
 
 @click.command()
@@ -30,6 +30,7 @@ from disputa.cli.options import config_option, json_option, settings_from
     "--length", metavar="LENGTH", help="Of a contention: short, medium, long, or a number of words."
 )
 @click.option("--seed", type=int, metavar="N", help="Make the run repeatable.")
+@cap_options
 @config_option
 @json_option
 def case(

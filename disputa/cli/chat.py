@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from disputa.cli.options import config_option, json_option, settings_from
+from disputa.cli.options import cap_options, config_option, json_option, settings_from
 
 
 @click.command()
@@ -18,6 +18,7 @@ from disputa.cli.options import config_option, json_option, settings_from
 @click.option("--checker-model", metavar="M", help="The model that checks claims.")
 @click.option("--seed", type=int, metavar="N", help="Make the run repeatable.")
 @click.option("--discord", is_flag=True, help="Talk in the channel DISCORD_CHANNEL_ID.")
+@cap_options
 @config_option
 @json_option
 def chat(discord: bool, config: Path | None, as_json: bool, **flags: Any) -> None:

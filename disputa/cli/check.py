@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from disputa.cli.options import config_option, json_option, settings_from
+from disputa.cli.options import cap_options, config_option, json_option, settings_from
 
 
 @click.command()
@@ -25,6 +25,7 @@ from disputa.cli.options import config_option, json_option, settings_from
     metavar="FILE",
     help="Write the text with its marks, as .md or .html.",
 )
+@cap_options
 @config_option
 @json_option
 def check(

@@ -1,14 +1,11 @@
 """`disputa debate`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from disputa.cli.options import config_option, json_option, settings_from
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+from disputa.cli.options import Command, cap_options, config_option, json_option, settings_from
 
 depth_option = click.option(
     "--depth",
@@ -82,6 +79,7 @@ def debate_flags(flags: dict[str, Any]) -> dict[str, Any]:
 @click.option(
     "--questions", is_flag=True, default=None, help="Put a question to both sides between rounds."
 )
+@cap_options
 @debate_options
 def debate(
     example: bool, you: tuple[str, ...], config: Path | None, as_json: bool, **flags: Any

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from disputa.cli.debate import debate_flags, debate_options
-from disputa.cli.options import print_json, settings_from
+from disputa.cli.options import cap_options, print_json, settings_from
 
 if TYPE_CHECKING:
     from disputa.records.events import Emit
@@ -29,8 +29,7 @@ _output_option = click.option(
 @click.option("-m", "--models", metavar="A,B,C", help="The contestants, with commas.  [required]")
 @click.option("--name", help="Names its files.  [default: the name of MOTIONS]")
 @click.option("--concurrency", type=int, metavar="N", help="Debates at once.")
-@click.option("--max-tokens", type=int, metavar="N", help="A cap on its tokens.")
-@click.option("--max-cost", type=float, metavar="DOLLARS", help="A cap on its cost.")
+@cap_options
 @_output_option
 @debate_options
 def tournament(
@@ -45,10 +44,12 @@ def tournament(
     Example:
       disputa tournament motions.txt -m llama3.2:3b,qwen3:4b-instruct --format quick --name cup
     """
+    from disputa.cli.terminal import Terminal
     from disputa.experiments.inputs import read_motions
 
     settings = settings_from(config, "tournament", **debate_flags(flags))
-    listed = read_motions(motions)
+    with Terminal(quiet=True) as terminal:
+        listed = read_motions(motions, terminal.emit)
     name = settings.tournament.name or motions.stem
 
     from disputa.experiments.tournament import hold_tournament
@@ -70,6 +71,7 @@ def tournament(
     help="Begin no question after this long.",
 )
 @_output_option
+@cap_options
 @debate_options
 def compare(
     questions: Path,

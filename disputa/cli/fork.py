@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from disputa.cli.options import config_option, json_option, open_store, run_argument, settings_from
+from disputa.cli.options import (
+    cap_options,
+    config_option,
+    json_option,
+    open_store,
+    run_argument,
+    settings_from,
+)
 
 
 @click.command()
@@ -16,6 +23,7 @@ from disputa.cli.options import config_option, json_option, open_store, run_argu
 @click.option("--text", help="Your own words for that turn.")
 @click.option("--edit", is_flag=True, help="Open that turn in your editor.")
 @click.option("--seed", type=int, metavar="N", help="Another seed.")
+@cap_options
 @config_option
 @json_option
 def fork(
@@ -25,6 +33,8 @@ def fork(
     edit: bool,
     config: Path | None,
     as_json: bool,
+    max_tokens: int | None,
+    max_cost: float | None,
     **flags: Any,
 ) -> None:
     """Start a new debate from a turn of an old one.
@@ -43,4 +53,5 @@ def fork(
         with open_store(config) as store:
             old = [turn.text for turn in store.load(run_id).turns if turn.n == at]
         text = click.edit(text or old[0], require_save=False) if old else ""
-    follow(forking.fork(settings_from(config), run_id, at, text=text, **flags), as_json)
+    settings = settings_from(config, max_tokens=max_tokens, max_cost=max_cost)
+    follow(forking.fork(settings, run_id, at, text=text, **flags), as_json)

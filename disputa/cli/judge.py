@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from disputa.cli.options import config_option, json_option, settings_from
+from disputa.cli.options import cap_options, config_option, json_option, settings_from
 from disputa.errors import UsageError
 
 
@@ -23,6 +23,7 @@ from disputa.errors import UsageError
 @click.option("--strike", metavar="CARD", multiple=True, help="Leave out a card, such as A1.")
 @click.option("--weigh", metavar="CLASH=N", multiple=True, help="Give a clash a weight, 0 to 5.")
 @click.option("--motion", metavar="TEXT", help="The motion, where the file names none.")
+@cap_options
 @config_option
 @json_option
 def judge(
@@ -34,6 +35,7 @@ def judge(
     motion: str | None,
     config: Path | None,
     as_json: bool,
+    **caps: float | None,
 ) -> None:
     """Judge a stored debate again, or a transcript file.
 
@@ -47,7 +49,9 @@ def judge(
       disputa judge 3f2a --strike N1 --weigh C2=5
       disputa judge final.txt --motion "Cities should ban cars"
     """
-    settings = settings_from(config, "debate", judge_model=judge_model, winner=winner or None)
+    settings = settings_from(
+        config, "debate", judge_model=judge_model, winner=winner or None, **caps
+    )
 
     from disputa.cli.following import follow
     from disputa.cli.results import finish

@@ -22,7 +22,7 @@ from disputa.cli import (
     serve,
     setup,
 )
-from disputa.errors import DisputaError, Stopped, UsageError, redact
+from disputa.errors import CapReached, DisputaError, Stopped, UsageError, redact
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
@@ -97,7 +97,7 @@ def report(error: DisputaError) -> int:
     line = "".join(filter(str.isprintable, " ".join(redact(str(error)).split())))
     click.echo(line if isinstance(error, Stopped) else f"Error: {line}", err=True)
     if error.run_id:
-        click.echo(f"Nothing is lost. To go on: disputa resume {error.run_id}", err=True)
-    if isinstance(error, Stopped):
+        click.echo(error.way_on.format(run=error.run_id), err=True)
+    if isinstance(error, Stopped) and not isinstance(error, CapReached):
         return INTERRUPTED
     return BAD_USAGE if isinstance(error, UsageError) else FAILED

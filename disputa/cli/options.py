@@ -1,9 +1,10 @@
 """Options and output that commands share."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
@@ -13,6 +14,8 @@ from disputa.errors import DisputaError
 if TYPE_CHECKING:
     from disputa.options.settings import Settings
     from disputa.runs.store import RunStore
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 config_option = click.option(
     "-c",
@@ -26,12 +29,17 @@ json_option = click.option(
 )
 
 
+def cap_options(command: Command) -> Command:
+    tokens = click.option("--max-tokens", type=int, metavar="N", help="A cap on its tokens.")
+    cost = click.option("--max-cost", type=float, metavar="DOLLARS", help="A cap on its cost.")
+    return tokens(cost(command))
+
+
 def settings_from(config: Path | None, job: str = "", **flags: Any) -> "Settings":
     from disputa.options.loading import load_settings
     from disputa.options.resolving import resolve
 
-    settings = load_settings(config)
-    return resolve(settings, job, flags) if job else settings
+    return resolve(load_settings(config), job, flags) if job else load_settings(config, flags)
 
 
 def open_store(config: Path | None) -> "RunStore":

@@ -78,6 +78,8 @@ class ProgressBars:
 def _amount(progress: Progress) -> str:
     if not progress.total:
         return ""
+    if progress.unit == "s":
+        return f"{progress.total - progress.done:.0f} s left"
     if progress.unit in ("B", "bytes"):
         return f"{decimal(int(progress.done))} of {decimal(int(progress.total))}"
     return f"{progress.done:,.0f} of {progress.total:,.0f} {progress.unit}".strip()

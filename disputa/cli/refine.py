@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from disputa.cli.options import config_option, json_option, settings_from
+from disputa.cli.options import cap_options, config_option, json_option, settings_from
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 
@@ -26,8 +26,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 @click.option("--draft", type=_FILE, help="Start from this draft.")
 @click.option("--knowledge", type=click.Path(), metavar="PATH", help="Documents to cite.")
 @click.option("--merge", is_flag=True, default=None, help="End by merging the best versions.")
-@click.option("--max-tokens", type=int, metavar="N", help="A cap on the run's tokens.")
-@click.option("--max-cost", type=float, metavar="DOLLARS", help="A cap on the run's cost.")
+@cap_options
 @click.option("--checker-model", metavar="M", help="The model that checks claims.")
 @click.option("--seed", type=int, metavar="N", help="Make the run repeatable.")
 @config_option
@@ -45,7 +44,7 @@ def refine(
 
     \b
     Example:
-      disputa refine -m llama3.2:3b,openrouter/meta/llama-3-8b -i summary.txt
+      disputa refine -m llama3.2:3b,openrouter/meta-llama/llama-3.3-70b-instruct -i summary.txt
     """
     from disputa.text.files import read_text
 

@@ -1,10 +1,12 @@
 """Commands on stored runs."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from disputa.cli.options import (
+    cap_options,
     config_option,
     json_option,
     open_store,
@@ -31,10 +33,13 @@ def runs(text: str, config: Path | None, as_json: bool) -> None:
 
     with open_store(config) as store:
         headings = store.headings(text)
+        there_are_others = not headings and bool(store.headings())
     if as_json:
         print_json([heading.model_dump() for heading in headings])
         return
-    if not headings:
+    if there_are_others:
+        click.echo(f"No run holds {text!r}. To list them all: disputa runs", err=True)
+    elif not headings:
         click.echo("No runs found. Start one with: disputa debate --example", err=True)
     for run in headings:
         when = datetime.fromisoformat(run.created).astimezone()
@@ -77,10 +82,16 @@ def show(run_id: str, config: Path | None, as_json: bool) -> None:
 @click.option(
     "--winner", type=click.Choice(["affirmative", "negative", "undecided"]), help="Your verdict."
 )
+@cap_options
 @config_option
 @json_option
 def resume(
-    run_id: str, say: str | None, winner: str | None, config: Path | None, as_json: bool
+    run_id: str,
+    say: str | None,
+    winner: str | None,
+    config: Path | None,
+    as_json: bool,
+    **caps: Any,
 ) -> None:
     """Go on with a run that was stopped, failed, or waits for you.
 
@@ -92,7 +103,8 @@ def resume(
     from disputa.runs import starting
 
     answer = starting.answer_from(say, winner)
-    follow(starting.resume(settings_from(config), run_id, answer), as_json, ask=answer is None)
+    driver = starting.resume(settings_from(config, **caps), run_id, answer)
+    follow(driver, as_json, ask=answer is None)
 
 
 @click.command()

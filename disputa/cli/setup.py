@@ -2,12 +2,17 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import shell_complete
 
 from disputa.cli.options import config_option, json_option, print_json, settings_from
 from disputa.errors import UsageError
+
+if TYPE_CHECKING:
+    from disputa.options.settings import Settings
+    from disputa.runs.doctor import Finding
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "red"}
 
@@ -31,19 +36,22 @@ def init(file: Path) -> None:
 
 
 @click.command()
+@click.option("-m", "--model", metavar="MODEL", help="Try this model, with a few tiny calls.")
 @config_option
 @json_option
-def doctor(config: Path | None, as_json: bool) -> None:
+def doctor(model: str | None, config: Path | None, as_json: bool) -> None:
     """Check settings, folders, servers, models and keys.
 
     \b
-    Example:
+    Examples:
       disputa doctor
+      disputa doctor -m qwen3:4b-instruct
     """
     from disputa.runs.doctor import Finding, examine
 
     try:
-        findings = list(examine(settings_from(config)))
+        settings = settings_from(config)
+        findings = _tried(model, settings) if model else list(examine(settings))
     except UsageError as error:
         findings = [Finding(subject="settings", level="problem", text=str(error))]
     if as_json:
@@ -52,6 +60,14 @@ def doctor(config: Path | None, as_json: bool) -> None:
         level = click.style(f"{finding.level:7}", fg=_STYLES[finding.level])
         click.echo(f"{level} {finding.subject}: {finding.text}")
     sys.exit(int(any(finding.level == "problem" for finding in findings)))
+
+
+def _tried(model: str, settings: "Settings") -> "list[Finding]":
+    from disputa.cli.terminal import Terminal
+    from disputa.runs.model_trial import try_model
+
+    with Terminal(quiet=True) as terminal:
+        return list(try_model(model, settings, terminal.emit))
 
 
 @click.command()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from disputa.context import Services
-from disputa.errors import AccountError, ModelError, UsageError
+from disputa.errors import AccountError, CapReached, ModelError, UsageError
 from disputa.experiments.answering import Answerer
 from disputa.experiments.pace import Pace
 from disputa.experiments.statistics import share
@@ -16,11 +16,12 @@ from disputa.experiments.trials import Trial
 from disputa.graphs.judging import graph as judging_graph
 from disputa.judging.panel import Panel
 from disputa.llm.calls import Journal
+from disputa.llm.spending import Purse
 from disputa.options.debate import Plan
 from disputa.options.loading import override
 from disputa.options.resolving import debate_input
 from disputa.options.settings import Settings
-from disputa.records.events import Emit, ignore
+from disputa.records.events import Emit, Notice, ignore
 from disputa.records.experiments import METHODS, Accuracy, ComparisonRecord, Outcome, Question
 from disputa.records.turns import Passage
 from disputa.records.usage import Usage
@@ -53,6 +54,7 @@ def compare_methods(
     sample = sample[:limit]
     outcomes: list[Outcome] = []
     failures: dict[str, str] = {}
+    purse = Purse(settings.max_tokens, settings.max_cost)
     pace = Pace("Comparing", 0, len(sample), emit)
     try:
         for question in sample:
@@ -60,7 +62,11 @@ def compare_methods(
                 break
             trial = _trial(settings, documents, question)
             try:
-                outcomes.append(outcome := _try_each_method(trial, model, question))
+                outcomes.append(outcome := _try_each_method(trial, model, question, purse))
+            except CapReached as error:
+                text = f"{error} The same command with a higher cap goes on from here."
+                emit(Notice(text=text, level="warning"))
+                break
             except ModelError as error:
                 error.run_id = None
                 if isinstance(error, AccountError):
@@ -128,12 +134,16 @@ def _passages(library: Library, question: Question, journal: Journal) -> list[Pa
     return found
 
 
-def _try_each_method(trial: Trial, model: str, question: Question) -> Outcome:
+def _try_each_method(trial: Trial, model: str, question: Question, purse: Purse) -> Outcome:
     """Every reply goes into the debate's journal, so that asking again costs nothing."""
-    settings, run = trial.settings, trial.driver().run()
+    driver = trial.driver()
+    driver.purse, was_done = purse, driver.load().status == "done"
+    settings, run = trial.settings, driver.run()
     plan = Plan.model_validate(run.settings | {"winner": True})
     with open_checkpoints(settings.home, run.id) as journal, tracing():
-        services = Services(settings, journal=journal)
+        if was_done:
+            purse.add(journal.spent())
+        services = Services(settings, journal=journal, purse=purse)
         direct, vote, judging = (Step(services, ignore) for _ in range(3))
         # So that the journal answers before the checker's memory, and its calls count again.
         judging.task = f"judging {run.id}"

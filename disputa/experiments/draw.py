@@ -40,7 +40,9 @@ def draw(settings: Settings, name: str, motions: Sequence[str]) -> list[Fixture]
     """Every pair on every motion, from both sides. A pair's debates stay together."""
     models = settings.tournament.models
     if len(set(models)) < max(len(models), 2):
-        raise UsageError("Name two or more different models, as in: -m llama3.2:3b,qwen3:4b")
+        raise UsageError(
+            "Name two or more different models, as in: -m llama3.2:3b,qwen3:4b-instruct"
+        )
     debate = settings.debate
     if debate.you or debate.questions or HUMAN in (*models, debate.judge_model):
         raise UsageError("A tournament cannot wait for a person. Unset `you` and `questions`.")

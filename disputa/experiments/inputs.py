@@ -7,7 +7,7 @@ from pathlib import Path
 from disputa.errors import UsageError
 from disputa.experiments.rows import Row, read_rows
 from disputa.options.debate import DebateInput
-from disputa.records.events import Emit, Notice
+from disputa.records.events import Emit, Notice, ignore
 from disputa.records.experiments import Question
 from disputa.validation import validate
 
@@ -23,10 +23,10 @@ _TRUTHS = {
 _UNKNOWN = ("not_enough_info", "nei", "unknown", "maybe", "none", "")
 
 
-def read_motions(source: str | Path | Iterable[str]) -> list[str]:
+def read_motions(source: str | Path | Iterable[str], emit: Emit = ignore) -> list[str]:
     """From a file, or as given. Each counts once."""
     if isinstance(source, str | Path):
-        rows = read_rows(Path(source).expanduser(), _MOTION_COLUMNS)
+        rows = read_rows(Path(source).expanduser(), _MOTION_COLUMNS, emit)
     else:
         rows = [Row(f"motion {n}", text, {}) for n, text in enumerate(source, 1)]
     if not rows:
@@ -35,7 +35,7 @@ def read_motions(source: str | Path | Iterable[str]) -> list[str]:
 
 
 def read_questions(path: Path, emit: Emit) -> list[Question]:
-    rows = read_rows(path, _QUESTION_COLUMNS)
+    rows = read_rows(path, _QUESTION_COLUMNS, emit)
     known = [question for row in rows if (question := _question(row))]
     if not known:
         raise UsageError(f"No question in {path} has a known answer. Give each an `answer`.")

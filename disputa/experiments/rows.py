@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from disputa.errors import UsageError
+from disputa.records.events import Emit, Notice
 from disputa.text.files import read_text
 
 _DELIMITERS = ",;\t|"
@@ -16,6 +17,8 @@ _EXCEL_HINT = re.compile(r'\A"?sep=(.)"?\n', re.IGNORECASE)
 # Markdown's fences and a terminal's colours.
 _PASTED = re.compile(r"(?m)^```\w*$|\x1b\[[\d;]*m")
 _MOST_TITLE_LINES = 10
+_MOST_NAMED = 10
+_MOST_MEGABYTES = 50
 _BULLET = re.compile(r"^(?:\d{1,4}[.)]|[-*•])\s+")
 _ONE_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 
@@ -27,9 +30,9 @@ class Row(NamedTuple):
     """Its columns, by their names in lower case."""
 
 
-def read_rows(path: Path, names: Sequence[str]) -> list[Row]:
+def read_rows(path: Path, names: Sequence[str], emit: Emit) -> list[Row]:
     """`names` are what the column of the text may be called, the usual one first."""
-    content, suffix = _PASTED.sub("", read_text(path)), path.suffix.lower()
+    content, suffix = _PASTED.sub("", read_text(path, _MOST_MEGABYTES)), path.suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson") or content.lstrip().startswith(('{"', "[{")):
         found = _from_json(content, path)
     elif suffix in (".csv", ".tsv") or _header(content.lstrip().partition("\n")[0], names):
@@ -37,7 +40,7 @@ def read_rows(path: Path, names: Sequence[str]) -> list[Row]:
     else:
         found = _from_lines(content, names)
 
-    rows = []
+    rows, without = [], []
     for place, item in found:
         given = item if isinstance(item, dict) else {names[0]: item}
         fields = {_column(name): value for name, value in given.items()}
@@ -47,8 +50,13 @@ def read_rows(path: Path, names: Sequence[str]) -> list[Row]:
         if text.strip():
             text = " ".join(text.encode(errors="replace").decode().split())
             rows.append(Row(f"{path}, {place}", text, fields))
+        elif any(str(value).strip() for value in fields.values()):
+            without.append(place)
     if not rows:
         raise UsageError(f"{path} holds no {names[0]}. Write one on each line.")
+    if without:
+        places = ", ".join(without[:_MOST_NAMED]) + " and more" * (len(without) > _MOST_NAMED)
+        emit(Notice(text=f"{path} has no {names[0]} in {places}; left out.", level="warning"))
     return rows
 
 

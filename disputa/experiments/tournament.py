@@ -12,7 +12,7 @@ from disputa.experiments.draw import Fixture, draw, variants
 from disputa.experiments.pace import Pace
 from disputa.experiments.statistics import rate, share, side_bias
 from disputa.locks import driving
-from disputa.options.models import parse_model_name
+from disputa.ollama.naming import resolve_model
 from disputa.options.settings import Settings
 from disputa.records.events import Emit, Notice, ignore
 from disputa.records.experiments import Bout, TournamentRecord
@@ -85,8 +85,7 @@ class _Organiser:
             services, request = Services(trial.settings), trial.request
             models = [*trial.settings.tournament.models, *request.panel]
             services.check_models(models, self._emit)
-            servers = trial.settings.models.servers
-            local |= any(parse_model_name(model, servers).on_ollama for model in models)
+            local |= any(resolve_model(model, trial.settings).on_ollama for model in models)
             if library := services.library_for(request):
                 services.library(library, self._emit)
         return local

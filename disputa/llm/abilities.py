@@ -1,4 +1,4 @@
-"""What a model can do, found once when it is opened, and how much it is given as a result."""
+"""What a model can do, found when it is opened or learned from its replies."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,8 @@ from disputa.text.tokens import OVERHEAD
 _SMALL_MODEL = 3_000_000_000
 _LARGE_MODEL = 6_000_000_000
 _ROOMY_CONTEXT = 16_000
+LEAST_HOSTED_TOKENS = 16
+"""Some providers refuse a lower limit."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Abilities:
     """It goes on from a reply's first words."""
     local: bool = False
     """It has one prompt cache and shares its server's memory, so calls are best made in order."""
+    thinks: bool = False
+    """It spends tokens on reasoning that cannot be switched off."""
+    refuses: frozenset[str] = frozenset()
+    """Parameters, or values of them, that its server has refused."""
 
     @property
     def small(self) -> bool:

@@ -9,12 +9,13 @@ from contextlib import aclosing
 from functools import cache
 
 from disputa.errors import Stopped
+from disputa.llm.abilities import LEAST_HOSTED_TOKENS
 from disputa.llm.calls import Backend, Piece, Reply, Request, Transient
 from disputa.llm.cleaning import ReplyCleaner, clean_reply
 from disputa.options.settings import ModelSettings
 from disputa.records.usage import Usage
 from disputa.text.sentences import sentence_spans
-from disputa.text.tokens import estimate_tokens
+from disputa.text.tokens import OVERHEAD, estimate_tokens
 
 _STOP_CHECK_SECONDS = 0.1
 _LOOP_LOCK = threading.Lock()
@@ -43,7 +44,15 @@ class Attempt:
 
     @property
     def thought(self) -> bool:
-        return self._whole.thought or "think>" in self._raw
+        return self._whole.thought or self._cleaner.has_reasoned
+
+    @property
+    def most(self) -> Usage:
+        """What it may take."""
+        request = self._request
+        read = estimate_tokens(request.system + request.prompt + request.prefill) + OVERHEAD
+        written = max(request.max_tokens, LEAST_HOSTED_TOKENS)
+        return Usage(tokens=read + written, prompt_tokens=read, completion_tokens=written)
 
     @property
     def usage(self) -> Usage:
@@ -57,6 +66,7 @@ class Attempt:
             tokens=read + written,
             prompt_tokens=read,
             completion_tokens=written,
+            cached_tokens=self._whole.cached,
             seconds=self._seconds,
             cost=self._whole.cost,
         )
@@ -78,7 +88,7 @@ class Attempt:
         finish = self._whole.finish
         if finish is None:
             raise Transient("the reply broke off before its end")
-        if finish in ("error", "content_filter"):
+        if finish.startswith(("error", "content_filter")):
             raise Transient(f"the server ended the reply with '{finish}'")
         text = self._wanted(clean_reply(self._raw, *self._cast))
         return Reply(text=text, cut=finish == "length", probabilities=self._whole.probabilities)
@@ -120,6 +130,7 @@ class Attempt:
         whole.thought |= piece.thought
         whole.probabilities = whole.probabilities or piece.probabilities
         whole.tokens = piece.tokens or whole.tokens
+        whole.cached = piece.cached or whole.cached
         whole.cost = whole.cost if piece.cost is None else piece.cost
         if text := self._cleaner.feed(piece.text):
             before, self.shown = self.shown, self.shown + text

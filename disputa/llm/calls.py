@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -85,6 +85,7 @@ class Piece:
     probabilities: dict[str, float] = field(default_factory=dict)
     tokens: tuple[int, int] | None = None
     """Read and written."""
+    cached: int = 0
     cost: float | None = None
 
 
@@ -96,13 +97,29 @@ class Transient(Exception):
         self.wait = wait
 
 
+class Throttled(Transient):
+    """A rate limit."""
+
+
+class Learned(Transient):
+    """The call will be made in another way, and so will later ones."""
+
+    def __init__(self, lesson: str) -> None:
+        super().__init__(lesson, wait=0)
+
+
+class NeedsRoom(Transient):
+    def __init__(self) -> None:
+        super().__init__("reasoning used up the token limit", wait=0)
+
+
 class Backend(Protocol):
     """One model on one server."""
 
     server: str
     abilities: Abilities
-    thinks: bool
-    """It spends tokens on reasoning that cannot be switched off."""
+    price: Callable[[Usage], float] | None
+    """For calls whose cost the server does not report."""
 
     def stream(self, request: Request) -> AsyncGenerator[Piece, None]: ...
 

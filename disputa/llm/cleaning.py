@@ -27,8 +27,15 @@ _REASONING_TAGS = {
     **{f"<{name}>": f"</{name}>" for name in _REASONING_NAMES},
     "[think]": "[/think]",
     "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|start_thinking|>": "<|end_thinking|>",
+    "◁think▷": "◁/think▷",
+    "<|channel>thought": "<channel|>",
     "<|channel|>analysis": "<|end|>",
+    "<|channel|>commentary": "<|end|>",
 }
+# gpt-oss, from a server that drops its special tokens. Only at the very start of a reply.
+_BARE_REASONING = re.compile(r"analysis[A-Z\"“]")
+_BARE_REASONING_END = "assistantfinal"
 _REASONING_ENDS = frozenset(_REASONING_TAGS.values()) - {"<|end|>"}
 _ROLE_HEADERS = ("<|im_start|>{}", "<|start|>{}", "<|start_header_id|>{}", "<start_of_turn>{}")
 _OTHERS_TURNS = frozenset(
@@ -62,6 +69,10 @@ class ReplyCleaner:
         self._edges = _EdgeFilter()
         # True once the model began someone else's lines; the caller can stop the stream.
         self.ended = False
+
+    @property
+    def has_reasoned(self) -> bool:
+        return self._tags.has_reasoned or self._tags.closed_unopened_reasoning
 
     def feed(self, chunk: str) -> str:
         """The text that is now safe to show."""
@@ -164,17 +175,22 @@ class _TagFilter:
         self._held = ""
         self._awaited_end = ""
         self._has_spoken = False
-        self._has_reasoned = False
+        self._opening: str | None = ""
+        self.has_reasoned = False
         self.ended = False
         self.closed_unopened_reasoning = False
 
     def step(self, character: str) -> str:
+        if self._opening is not None:
+            return self._open(self._opening + character)
         if self._awaited_end:
             self._held = (self._held + character)[-len(self._awaited_end) :]
             if self._held.lower() == self._awaited_end:
                 self._held = self._awaited_end = ""
             return ""
-        if not self._held and (character not in "<[" or (self._literals and self._literals.inside)):
+        if not self._held and (
+            character not in "<[◁" or (self._literals and self._literals.inside)
+        ):
             return self._show(character)
         held, self._held = self._held, ""
         tag = (held + character).lower()
@@ -186,17 +202,25 @@ class _TagFilter:
         return self._release(held) + self.step(character)
 
     def finish(self) -> str:
+        if self._opening:
+            return self._opening
         held, self._held = self._held, ""
         return "" if self._awaited_end or held.startswith(("<|", "<｜")) else self._release(held)
+
+    def _open(self, opening: str) -> str:
+        self._opening = opening if "analysis".startswith(opening) else None
+        if _BARE_REASONING.fullmatch(opening):
+            self._awaited_end, self.has_reasoned = _BARE_REASONING_END, True
+        return "" if self._opening or self.has_reasoned else "".join(map(self.step, opening))
 
     def _swallow(self, tag: str) -> bool:
         if tag in _SEQUENCE_TOKENS:
             return self._literals is None
         if tag in _REASONING_TAGS:
             self._awaited_end = _REASONING_TAGS[tag]
-            self._has_reasoned = True
+            self.has_reasoned = True
         elif tag in _REASONING_ENDS:
-            self.closed_unopened_reasoning = not self._has_reasoned
+            self.closed_unopened_reasoning = not self.has_reasoned
         elif tag in _OTHERS_TURNS:
             self.ended = self._has_spoken
         return tag in _KNOWN_TAGS or _ANY_TOKEN.fullmatch(tag) is not None

@@ -12,8 +12,9 @@ from pydantic import SecretStr
 
 from disputa.errors import AccountError, ModelError, redact
 from disputa.llm.abilities import Abilities
-from disputa.llm.calls import Piece, Request, Transient
+from disputa.llm.calls import Learned, Piece, Request, Throttled, Transient
 from disputa.llm.messages import to_messages, trace_config
+from disputa.llm.spending import PriceList
 from disputa.options.settings import ModelSettings
 
 # Where `bind` and `with_retry`, `with_fallbacks`, and `configurable_fields` keep what they wrap.
@@ -63,7 +64,7 @@ class LangChainChat:
             context = fields["num_ctx"] or settings.context
         self.server = name
         self.abilities = Abilities(context)
-        self.thinks = False
+        self.price: PriceList | None = price.of if (price := settings.prices.get(name)) else None
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         # Not `astream`: the model's async client may belong to an event loop of the caller's.
@@ -92,6 +93,7 @@ class LangChainChat:
                 last.finish = "length"
             read += usage.get("input_tokens", 0)
             written += usage.get("output_tokens", 0)
+            last.cached += usage.get("input_token_details", {}).get("cache_read") or 0
             last.thought |= bool(usage.get("output_token_details", {}).get("reasoning"))
             yield Piece(
                 str(chunk.text),
@@ -106,8 +108,8 @@ class LangChainChat:
         if status in (401, 402):
             return AccountError(f"its key or account was refused ({message}).")
         if status == 400 and "temperature" in message:
-            self._takes_temperature = False
-            return Transient("it does not take a temperature", wait=0)
+            lesson, self._takes_temperature = self._takes_temperature, False
+            return (Learned if lesson else Transient)("it does not take a temperature")
         if status in (400, 403, 404, 422):
             return ModelError(f"the call was refused ({message}).")
-        return Transient(message)
+        return (Throttled if status == 429 else Transient)(message)

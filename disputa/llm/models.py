@@ -1,27 +1,37 @@
 """Every call to a model is budgeted, timed, retried, cleaned and counted here."""
 
 import dataclasses
-import random
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
-
 from disputa.errors import DisputaError, ModelError, Stopped, redact
 from disputa.llm.abilities import Abilities
 from disputa.llm.attempt import Attempt
-from disputa.llm.calls import Backend, Journal, Reply, Request, Transient, continue_text
+from disputa.llm.calls import (
+    Backend,
+    Journal,
+    Learned,
+    NeedsRoom,
+    Reply,
+    Request,
+    Transient,
+    continue_text,
+)
 from disputa.llm.langchain_chat import LangChainChat
+from disputa.llm.patience import insist
+from disputa.llm.spending import Purse
 from disputa.llm.traffic import Replicas, gate
-from disputa.options.models import ModelName, parse_model_name
+from disputa.ollama.naming import resolve_model
+from disputa.options.models import ModelName
 from disputa.options.settings import Settings
 from disputa.records.events import Emit, Notice, Token, TurnRestarted, ignore
 from disputa.records.usage import Usage
 from disputa.text.tokens import estimate_tokens
 
 _REASONING_TOKENS = 2048
-_LONGEST_WAIT = 120
+# With less than this share of its limit, a reply was cut short by its reasoning.
+_CROWDED_OUT = 0.9
 _EMPTY = "the reply was empty"
 _CHARACTERS_A_TOKEN = 5
 # Calls queued inside Ollama would run out their deadline before they start.
@@ -36,9 +46,12 @@ class Models:
         journal: Journal | None = None,
         vet: Callable[[str], None] | None = None,
         own: Mapping[str, Any] | None = None,
+        purse: Purse | None = None,
     ) -> None:
         """`vet` raises for a name that may not be opened. `own` holds a caller's chat models."""
         self._vet = vet
+        self._purse = purse or Purse()
+        self._unpriced: set[str] = set()
         self._own = own or {}
         self._settings = settings
         self._stop = stop or threading.Event()
@@ -62,6 +75,11 @@ class Models:
                     self._replicas[model] = Replicas(self._connect_all(model, emit))
         return self._replicas[model].backends[0].abilities
 
+    def cost(self, model: str, usage: Usage) -> float | None:
+        """By its list prices, if they are known."""
+        self.open(model)
+        return _priced(usage, self._replicas[model].backends[0]).cost
+
     def ask(self, request: Request, emit: Emit = ignore, turn: int | None = None) -> Reply:
         """A whole, clean, non-empty reply. With `turn`, its tokens stream as that turn's."""
         if request.prefill and not self.open(request.model, emit).prefills:
@@ -83,7 +101,7 @@ class Models:
         if self._vet:
             self._vet(model)
         models = self._settings.models
-        name = parse_model_name(model, models.servers)
+        name = resolve_model(model, self._settings)
         named = models.servers.get(name.provider)
         urls = models.ollama_hosts if name.on_ollama else ["", *(named.more_urls if named else ())]
         backends, failures = [], []
@@ -105,54 +123,50 @@ class Models:
             return OllamaChat(name, self._settings, emit, url)
         from disputa.llm.hosted_chat import HostedChat
 
-        return HostedChat(name, self._settings, url)
+        return HostedChat(name, self._settings, emit, url)
 
     def _ask_until_answered(self, request: Request, emit: Emit, turn: int | None) -> Reply:
         self.open(request.model, emit)
-        attempts: list[Attempt] = []
+        spent, room = Usage(), _REASONING_TOKENS
 
         def try_once() -> Reply:
-            nonlocal request
-            show = _preview(request, emit, turn)
-            try:
-                with self._replicas[request.model].lend(request.system) as backend:
-                    attempts.append(self._prepare(request, backend, len(attempts) + 1, show))
-                    return self._run(attempts[-1], request, backend)
-            except Transient as failure:
-                if str(failure) == _EMPTY:
-                    request = _varied(request)
-                if turn is not None and attempts[-1].shown:
-                    emit(TurnRestarted(n=turn, reason=redact(str(failure))))
-                    request = dataclasses.replace(request, previewed=0)
-                raise
+            nonlocal request, spent, room
+            with self._replicas[request.model].lend(request.system) as backend:
+                had_room = backend.abilities.thinks
+                attempt = _prepare(request, backend, room * had_room, _preview(request, emit, turn))
+                with self._purse.reserving(_priced(attempt.most, backend)):
+                    try:
+                        return self._run(attempt, request, backend)
+                    except Transient as failure:
+                        if turn is not None and attempt.shown:
+                            emit(TurnRestarted(n=turn, reason=redact(str(failure))))
+                            request = dataclasses.replace(request, previewed=0)
+                        if str(failure) == _EMPTY:
+                            request = _varied(request)
+                        if not isinstance(failure, NeedsRoom):
+                            raise
+                        room += _REASONING_TOKENS * had_room
+                        backend.abilities = dataclasses.replace(backend.abilities, thinks=True)
+                        raise (
+                            Transient(str(failure), 0) if had_room else Learned(str(failure))
+                        ) from None
+                    finally:
+                        spent += (usage := _priced(attempt.usage, backend))
+                        self._purse.add(usage)
 
-        retrying = Retrying(
-            retry=retry_if_exception_type(Transient),
-            stop=stop_after_attempt(self._settings.models.retries + 1),
-            before_sleep=lambda state: self._wait(request.model, state, emit),
-            reraise=True,
-        )
-        try:
-            reply = retrying(try_once)
-        except Transient as failure:
-            raise ModelError(f"gave up after {len(attempts)} tries: {failure}.") from None
-        return reply.model_copy(update={"usage": sum((each.usage for each in attempts), Usage())})
+        reply = insist(try_once, request.model, self._settings.models, emit, self._stop)
+        if spent.cost is None and self._purse.max_cost:
+            self._say_that_it_has_no_price(request.model, emit)
+        return reply.model_copy(update={"usage": spent})
 
-    def _prepare(
-        self, request: Request, backend: Backend, tries: int, on_text: Callable[[str], None]
-    ) -> Attempt:
-        needed = estimate_tokens(request.system + request.prompt + request.prefill)
-        context = backend.abilities.context
-        spare = backend.abilities.prompt_limit(request.max_tokens) - needed
-        if spare < 0:
-            raise ModelError(
-                f"a prompt of about {needed} tokens and a reply of {request.max_tokens} do not fit "
-                f"its context of {context}. Raise models.context, or lower token limits."
+    def _say_that_it_has_no_price(self, model: str, emit: Emit) -> None:
+        if model not in self._unpriced:
+            self._unpriced.add(model)
+            text = (
+                f"{model} has no known price, so the cap on cost cannot hold for it. "
+                "Give one under [models.prices], or use --max-tokens."
             )
-        reasoning = min(spare, _REASONING_TOKENS * tries) if backend.thinks else 0
-        sent = dataclasses.replace(request, max_tokens=request.max_tokens + reasoning)
-        longest = request.max_tokens * _CHARACTERS_A_TOKEN if reasoning else 1 << 30
-        return Attempt(sent, on_text, longest)
+            emit(Notice(text=text, level="warning"))
 
     def _run(self, attempt: Attempt, request: Request, backend: Backend) -> Reply:
         limits = self._settings.models
@@ -168,31 +182,37 @@ class Models:
         except Exception as error:
             # The clients raise many kinds of error for one broken reply.
             raise backend.diagnose(error) from None
-        if reply.cut and (attempt.thought or not reply.text) and not backend.thinks:
+        if reply.cut and (attempt.thought or not reply.text):
             if request.probabilities and reply.probabilities and not attempt.thought:
                 return reply
-            backend.thinks = True
-            raise Transient("reasoning used up the token limit", wait=0)
+            if estimate_tokens(reply.text) < _CROWDED_OUT * request.max_tokens:
+                raise NeedsRoom
         # After a prefill that is already a whole reply, a model may rightly add nothing.
         if not reply.text and not request.prefill:
             raise Transient(_EMPTY, wait=0)
         return reply
 
-    def _wait(self, model: str, state: RetryCallState, emit: Emit) -> None:
-        """In place of tenacity's own sleep, which a stop could not end."""
-        failure, tries = state.outcome and state.outcome.exception(), state.attempt_number
-        assert isinstance(failure, Transient)
-        wait = failure.wait
-        if wait is None:
-            # Jitter keeps parallel calls from all coming back at once.
-            wait = self._settings.models.retry_wait * 2 ** (tries - 1) * random.uniform(1, 1.25)
-            wait = min(wait, _LONGEST_WAIT)
-        elif wait > _LONGEST_WAIT:
-            raise ModelError(f"{failure}. The server asks us to wait {wait / 60:.0f} minutes.")
-        when = f" in {wait:.0f} s" if wait >= 1 else ""
-        emit(Notice(text=redact(f"{model}: {failure}. Asking again{when}."), level="warning"))
-        if self._stop.wait(wait):
-            raise Stopped("Stopped.")
+
+def _prepare(
+    request: Request, backend: Backend, room: int, on_text: Callable[[str], None]
+) -> Attempt:
+    """`room` is for reasoning."""
+    needed = estimate_tokens(request.system + request.prompt + request.prefill)
+    context = backend.abilities.context
+    spare = backend.abilities.prompt_limit(request.max_tokens) - needed
+    if spare < 0:
+        raise ModelError(
+            f"a prompt of about {needed} tokens and a reply of {request.max_tokens} do not fit "
+            f"its context of {context}. Raise models.context, or lower token limits."
+        )
+    sent = dataclasses.replace(request, max_tokens=request.max_tokens + min(spare, room))
+    return Attempt(sent, on_text, request.max_tokens * _CHARACTERS_A_TOKEN if room else 1 << 30)
+
+
+def _priced(usage: Usage, backend: Backend) -> Usage:
+    if usage.cost is not None or not backend.price:
+        return usage
+    return usage.model_copy(update={"cost": backend.price(usage)})
 
 
 def _varied(request: Request) -> Request:

@@ -6,16 +6,18 @@ from functools import cache
 from langchain_ollama import ChatOllama
 from ollama import ResponseError
 
-from disputa.errors import AccountError, ModelError, UsageError
+from disputa.errors import AccountError, ModelError, UsageError, redact
 from disputa.llm.abilities import Abilities
-from disputa.llm.calls import Piece, Request, Transient
+from disputa.llm.calls import Piece, Request, Throttled, Transient
 from disputa.llm.messages import (
     ALTERNATIVES,
     first_token_probabilities,
     to_messages,
     trace_config,
 )
+from disputa.llm.spending import PriceList
 from disputa.ollama.address import is_loopback
+from disputa.ollama.catalog import ModelInfo
 from disputa.ollama.server import connect
 from disputa.options.models import ModelName
 from disputa.options.settings import Settings
@@ -27,6 +29,14 @@ def _client(url: str, tag: str) -> ChatOllama:
     return ChatOllama(model=tag, base_url=url, client_kwargs={"trust_env": not is_loopback(url)})
 
 
+def _least_reasoning(info: ModelInfo) -> bool | str:
+    # gpt-oss takes a level, and ignores "off".
+    if "gpt-oss" in info.tag:
+        return "low"
+    # Told not to reason, such a model still does, and Ollama then passes that on as its reply.
+    return info.opens_reasoning and "thinking" in info.capabilities
+
+
 class OllamaChat:
     def __init__(self, name: ModelName, settings: Settings, emit: Emit, host: str = "") -> None:
         self.ollama = connect(settings, emit, host)
@@ -36,10 +46,12 @@ class OllamaChat:
         self.server = host or "ollama"
         # One value for every call: a change would make Ollama load the model again.
         context = min(settings.models.context, self.info.context_length or 1 << 30)
-        # gpt-oss takes a level of reasoning and ignores "off".
-        self._least_reasoning: bool | str = "low" if "gpt-oss" in self.info.tag else False
-        self.thinks = bool(self._least_reasoning)
-        self.abilities = Abilities(context, self.info.parameters, not self.thinks, local=True)
+        self._least_reasoning = _least_reasoning(self.info)
+        thinks = bool(self._least_reasoning) or self.info.opens_reasoning
+        prefills = self.info.continues_replies and not thinks
+        self.abilities = Abilities(context, self.info.parameters, prefills, True, thinks)
+        price = settings.models.prices.get(name.name)
+        self.price: PriceList | None = price.of if price else None
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         options = {
@@ -57,6 +69,8 @@ class OllamaChat:
             logprobs=request.probabilities or None,
             top_logprobs=ALTERNATIVES if request.probabilities else None,
         )
+        if self.info.opens_reasoning and not self._least_reasoning:
+            yield Piece("<think>")
         async for chunk in chunks:
             details = chunk.response_metadata
             piece = Piece(chunk.text, thought="reasoning_content" in chunk.additional_kwargs)
@@ -72,7 +86,8 @@ class OllamaChat:
     def diagnose(self, error: Exception) -> Exception:
         if not isinstance(error, ResponseError):
             self.ollama.revive()
-            return Transient(f"no proper answer from Ollama at {self.ollama.url} ({error!r:.200})")
+            cause = redact(repr(error))[:200]
+            return Transient(f"no proper answer from Ollama at {self.ollama.url} ({cause})")
         status, message = error.status_code, str(error.error)
         if status in (401, 402, 403):
             return AccountError(f"Ollama refused the account ({message}). Run `ollama signin`.")
@@ -82,4 +97,4 @@ class OllamaChat:
             return ModelError(f"{message}. Choose a smaller model, or lower models.context.")
         if 400 <= status < 500 and status not in (408, 429):
             return ModelError(f"Ollama refused the call ({message}).")
-        return Transient(f"Ollama reported: {message}")
+        return (Throttled if status == 429 else Transient)(f"Ollama reported: {message}")

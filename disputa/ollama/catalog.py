@@ -21,6 +21,10 @@ class ModelInfo:
     capabilities: frozenset[str]
     is_remote: bool = False
     """The server only relays it to Ollama's cloud."""
+    opens_reasoning: bool = False
+    """Its template begins every reply with `<think>`, and has no switch for that."""
+    continues_replies: bool = True
+    """Most of Ollama's built-in renderers close a reply's first words as a message."""
 
     @property
     def name(self) -> str:
@@ -61,6 +65,9 @@ class Catalog:
         shown = self._show(tag)
         return None if shown is None else _info(tag, {}, shown)
 
+    def lists(self, tag: str) -> bool:
+        return short_tag(tag).lower() in map(str.lower, self._by_tag("tags"))
+
     def installed(self) -> list[ModelInfo]:
         listed = self._by_tag("tags")
         return [_info(tag, entry, self._show(tag) or {}) for tag, entry in listed.items()]
@@ -84,6 +91,8 @@ def _info(tag: str, entry: Json, shown: Json) -> ModelInfo:
         (value for key, value in facts.items() if key.endswith(".context_length")), None
     )
     looks_like_embedder = _EMBEDDER_HINTS.search(f"{tag} {details.get('family')}")
+    template = str(shown.get("template") or "")
+    renderer = re.search(r"^RENDERER (\S+)", str(shown.get("modelfile") or ""), re.MULTILINE)
     return ModelInfo(
         tag=tag,
         context_length=int(context) if context else None,
@@ -93,6 +102,9 @@ def _info(tag: str, entry: Json, shown: Json) -> ModelInfo:
             shown.get("capabilities") or ["embedding" if looks_like_embedder else "completion"]
         ),
         is_remote=bool(entry.get("remote_host")) or tag.endswith((":cloud", "-cloud")),
+        opens_reasoning=template.rfind("<think>") > template.rfind("</think>")
+        and not re.search(r"\.Think\b|enable_thinking", template),
+        continues_replies=not renderer or renderer[1].startswith("qwen3"),
     )
 
 

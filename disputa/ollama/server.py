@@ -178,7 +178,7 @@ _connecting = threading.Lock()
 
 def connect(settings: Settings, emit: Emit = ignore, host: str = "") -> Ollama:
     """The server at `host` or `OLLAMA_HOST`, else on the default port, else a private one."""
-    host = host or _named_host(settings)
+    host = host or named_host(settings)
     key = (host, settings.cache)
     with _connecting:
         if key not in _connections:
@@ -190,7 +190,7 @@ def connect(settings: Settings, emit: Emit = ignore, host: str = "") -> Ollama:
 
 def find(settings: Settings) -> Ollama | None:
     """A server that already runs. Like `connect`, raises if `OLLAMA_HOST` names a dead one."""
-    if server := _existing_server(settings, _named_host(settings)):
+    if server := _existing_server(settings, named_host(settings)):
         return server
     private = PrivateServer(settings.cache)
     if url := private.running_url():
@@ -199,7 +199,7 @@ def find(settings: Settings) -> Ollama | None:
     return None
 
 
-def _named_host(settings: Settings) -> str:
+def named_host(settings: Settings) -> str:
     return next(iter(settings.models.ollama_hosts), "") or os.environ.get("OLLAMA_HOST", "").strip()
 
 

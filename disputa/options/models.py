@@ -7,13 +7,45 @@ from pathlib import PureWindowsPath
 
 from disputa.errors import UsageError
 
-_PREFIXES = ("ollama", "openai", "openrouter", "hf")
+
+@dataclass(frozen=True)
+class Provider:
+    url: str
+    keys: tuple[str, ...]
+    """The variables that may hold its key."""
+    path: str = ""
+    """What its own clients add to an address that has none."""
+    yields_to_ollama: bool = True
+    """Its prefix once meant a namespace in Ollama, and still does for a model that is installed."""
+
+
+PROVIDERS = {
+    "openai": Provider("https://api.openai.com/v1", ("OPENAI_API_KEY",), "", False),
+    "openrouter": Provider("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), "", False),
+    "anthropic": Provider("https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",), "/v1"),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        "/v1beta/openai",
+    ),
+    "groq": Provider("https://api.groq.com/openai/v1", ("GROQ_API_KEY",), "/openai/v1"),
+    "mistral": Provider("https://api.mistral.ai/v1", ("MISTRAL_API_KEY",), "/v1"),
+    "deepseek": Provider("https://api.deepseek.com/v1", ("DEEPSEEK_API_KEY",)),
+    "lmstudio": Provider("http://127.0.0.1:1234/v1", ("LMSTUDIO_API_KEY",), "/v1"),
+}
+_PREFIXES = ("ollama", "hf", *PROVIDERS)
+_SUCCESSORS = {
+    "gpt-3.5-turbo": "gpt-4o-mini",
+    "gpt-4": "gpt-4.1",
+    "gpt-4-turbo": "gpt-4.1",
+    "gpt-4.1-nano": "gpt-4.1-mini",
+}
 
 
 @dataclass(frozen=True)
 class ModelName:
     provider: str
-    """`ollama`, `hf`, `path`, `openai`, `openrouter`, or a server named in the settings."""
+    """`ollama`, `hf`, `path`, one of `PROVIDERS`, or a server named in the settings."""
     name: str
 
     @property
@@ -32,6 +64,12 @@ def parse_model_name(text: str, servers: Collection[str] = ()) -> ModelName:
     if _is_path(text):
         return ModelName("path", text)
     return ModelName("ollama", text)
+
+
+def retirement(model: str) -> str:
+    """For a model that its server does not have. Another server may still know the name."""
+    successor = _SUCCESSORS.get(model)
+    return f"OpenAI has retired it. Use openai/{successor}." if successor else ""
 
 
 def object_name(value: object) -> str:
@@ -70,13 +108,13 @@ _SHORT = {
 # gpt-oss is an open model, and a name with a tag is Ollama's.
 _OPENAI = re.compile(r"(gpt-\d|chatgpt-|o\d(-|$))[^:/]*")
 _PLUGINS = {
-    r"claude-|anthropic/": "anthropic",
-    r"gemini[-/]": "google",
-    r"mistral/": "mistralai",
-    r"grok-|xai/": "x-ai",
-    r"deepseek-(chat|reasoner)$": "deepseek",
-    r"sonar(-|$)": "perplexity",
-    r"groq[-/]|bedrock[-/]|together/|fireworks/|cerebras[-/]|github/": "VENDOR",
+    r"claude-": "anthropic/",
+    r"gemini-": "gemini/",
+    r"groq-": "groq/",
+    r"deepseek-(chat|reasoner)$": "deepseek/",
+    r"grok-|xai/": "openrouter/x-ai/",
+    r"sonar(-|$)": "openrouter/perplexity/",
+    r"bedrock[-/]|together/|fireworks/|cerebras[-/]|github/": "openrouter/VENDOR/",
 }
 
 
@@ -86,11 +124,11 @@ def from_llm_name(model: str, servers: Collection[str] = ()) -> str:
     if _OPENAI.fullmatch(name):
         return f"openai/{name}"
     ours = ":" in model or model.partition("/")[0] in servers
-    for pattern, vendor in _PLUGINS.items():
+    for pattern, prefix in _PLUGINS.items():
         if re.match(pattern, model) and not ours:
             raise UsageError(
-                f"'{model}' is a name from an llm plugin. Write openrouter/{vendor}/"
-                f"{model.rpartition('/')[2]} (as OpenRouter spells it), or add the provider under "
+                f"'{model}' is a name from an llm plugin. Write {prefix}"
+                f"{model.rpartition('/')[2]} (as that provider spells it), or add a server under "
                 f"[models.servers]. For an Ollama model of that name, write ollama/{model}."
             )
     return model

@@ -48,7 +48,7 @@ class RefineOptions(Strict):
         None,
         gt=0,
         examples=[0.5],
-        description="A cap in US dollars, where the provider reports cost.",
+        description="A cap in US dollars, where cost is known.",
     )
     draft_tokens: int = Field(
         4000,

@@ -116,4 +116,5 @@ def _setting_keys(job: str) -> dict[str, str]:
     }
     keys["knowledge"] = keys.pop("path")
     top_level = ("model", "prompts", "server") if "debate" in tables else ("model", "prompts")
-    return keys | {name: name for name in top_level}
+    caps = {name: name for name in ("max_tokens", "max_cost")}
+    return caps | keys | {name: name for name in top_level}

@@ -1,20 +1,35 @@
 """What the operator sets: paths, servers and defaults. Keys stay in the environment."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from disputa.options.case import CaseOptions
 from disputa.options.chat import ChatOptions
 from disputa.options.check import CheckOptions
 from disputa.options.debate import DebateOptions
 from disputa.options.refine import RefineOptions
+from disputa.records.usage import Usage
 from disputa.validation import Names, Strict
 
-# Without a login, since settings are stored with each run.
-Address = Annotated[str, Field(pattern=r"^https?://[^@\s]+$")]
+
+def _address(text: str) -> str:
+    if "@" in text:
+        raise ValueError(
+            "an address may hold no login, since settings are stored with each run. Put the key "
+            "in a variable and name that in api_key_env; for Ollama, use OLLAMA_HOST."
+        )
+    if not re.fullmatch(r"https?://\S+", text):
+        raise ValueError(
+            f"write a whole address, such as http://localhost:8080 (got {text!r:.60})."
+        )
+    return text
+
+
+Address = Annotated[str, AfterValidator(_address)]
 
 
 class Server(Strict):
@@ -32,6 +47,24 @@ class Server(Strict):
     api_key_env: str | None = Field(
         None, examples=["MY_SERVER_KEY"], description="The variable that holds its key."
     )
+    context: int | None = Field(
+        None, ge=512, examples=[8192], description="Its models' context, in place of what it says."
+    )
+
+
+class Price(Strict):
+    """In US dollars for a million tokens."""
+
+    input: float = Field(ge=0, examples=[0.15], description="For tokens that are read.")
+    output: float = Field(ge=0, examples=[0.6], description="For tokens that are written.")
+    cached: float | None = Field(
+        None, ge=0, examples=[0.02], description="For those from a cache. Default: as `input`."
+    )
+
+    def of(self, usage: Usage) -> float:
+        cached = self.input if self.cached is None else self.cached
+        read = (usage.prompt_tokens - usage.cached_tokens) * self.input
+        return (read + usage.cached_tokens * cached + usage.completion_tokens * self.output) / 1e6
 
 
 class ModelSettings(Strict):
@@ -58,6 +91,7 @@ class ModelSettings(Strict):
         True, description="Keep the results of checks and research, by model and text."
     )
     servers: dict[str, Server] = Field({}, description="More OpenAI-compatible servers, by name.")
+    prices: dict[str, Price] = Field({}, description="By model, where none is reported or known.")
 
 
 class KnowledgeSettings(Strict):
@@ -127,7 +161,7 @@ class TournamentSettings(Strict):
         None,
         gt=0,
         examples=[5],
-        description="A cap in US dollars, where the provider reports cost.",
+        description="A cap in US dollars, where cost is known.",
     )
     sweep: dict[str, list[Any]] = Field(
         {},
@@ -185,6 +219,12 @@ class Settings(Strict):
     )
     prompts: Path | None = Field(
         None, examples=["my-prompts"], description="A folder of prompt files that replace ours."
+    )
+    max_tokens: int | None = Field(
+        None, ge=1, examples=[200000], description="A run stops, resumably, before it passes this."
+    )
+    max_cost: float | None = Field(
+        None, gt=0, examples=[0.5], description="The same for its cost, in US dollars."
     )
     models: ModelSettings = ModelSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()

@@ -3,9 +3,12 @@
 import sys
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
+from typing import Any, cast
 
+import httpx
 from pydantic_settings import SettingsConfigDict
 
+GREETING_SECONDS, _ANSWER_SECONDS = 10, 120
 # No variable's name can hold "=", so none has this prefix.
 _NO_SURROUNDINGS = SettingsConfigDict(env_file=None, env_prefix="=")
 
@@ -52,4 +55,8 @@ def local_client(folder: str) -> ClientAPI:
 
 
 def server_client(url: str) -> ClientAPI:
-    return chromadb.HttpClient(url, settings=_Settings())
+    """Chroma's client has no timeout, and makes its first calls before one can be set."""
+    httpx.get(f"{url.rstrip('/')}/api/v2/heartbeat", timeout=GREETING_SECONDS)
+    client = chromadb.HttpClient(url, settings=_Settings())
+    cast(Any, client)._server._session.timeout = _ANSWER_SECONDS
+    return client

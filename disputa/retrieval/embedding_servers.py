@@ -1,22 +1,22 @@
 """Embedders that ask a server, with bounded retries."""
 
+import threading
 from abc import abstractmethod
-from typing import Any, cast
+from typing import Any
 
 import httpx
 import numpy as np
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
-from disputa.errors import AccountError, ModelError, redact
-from disputa.llm.calls import Transient
-from disputa.llm.endpoints import NO_KEY, Endpoint, endpoint, http_client, refusal, retry_after
+from disputa.errors import ModelError
+from disputa.llm.calls import Learned, Transient
+from disputa.llm.endpoints import NO_KEY, Endpoint, endpoint, http_client
+from disputa.llm.patience import insist
+from disputa.llm.refusals import Refusal
 from disputa.options.models import ModelName
 from disputa.options.settings import Settings
-from disputa.records.events import Emit, Notice
+from disputa.records.events import Emit
 from disputa.retrieval.embeddings import Embedder
 
-_BATCH = 64
-_LONGEST_WAIT = 60
 _INSTRUCTION = "Represent this sentence for searching relevant passages: "
 _PREFIXES = {
     "nomic-embed-text": ("search_document: ", "search_query: "),
@@ -28,6 +28,7 @@ _PREFIXES = {
 
 class _ServerEmbedder(Embedder):
     _path: str
+    _batch = 64
 
     def __init__(self, name: ModelName, settings: Settings) -> None:
         self._name, self._settings = name, settings
@@ -43,34 +44,25 @@ class _ServerEmbedder(Embedder):
         where, fields = self._target(emit)
         # Servers refuse an empty string.
         texts = [text or " " for text in texts]
-        batches = [
-            self._insist(where, {**fields, "input": texts[at : at + _BATCH]}, emit)
-            for at in range(0, len(texts), _BATCH)
-        ]
+        batches: list[np.ndarray] = []
+        while left := texts[sum(map(len, batches)) :]:
+            batches.append(self._insist(where, fields, left, emit))
         return np.concatenate(batches)
 
-    def _insist(self, where: Endpoint, body: dict[str, Any], emit: Emit) -> np.ndarray:
-        models = self._settings.models
+    def _insist(
+        self, where: Endpoint, fields: dict[str, Any], texts: list[str], emit: Emit
+    ) -> np.ndarray:
+        """For as many of `texts` as the server takes at once."""
 
-        def wait(state: RetryCallState) -> float:
-            backoff = models.retry_wait * 2.0 ** (state.attempt_number - 1)
-            return min(max(_failure(state).wait or 0, backoff), _LONGEST_WAIT)
+        def ask() -> np.ndarray:
+            return self._ask(where, {**fields, "input": texts[: self._batch]})
 
-        def tell(state: RetryCallState) -> None:
-            emit(Notice(text=self._failed(str(_failure(state)), "Trying again."), level="detail"))
-
-        retrying = Retrying(
-            retry=retry_if_exception_type(Transient),
-            stop=stop_after_attempt(models.retries + 1),
-            wait=wait,
-            before_sleep=tell,
-            reraise=True,
-        )
+        name = self._name.name
         try:
-            return retrying(self._ask, where, body)
-        except Transient as failure:
-            advice = "Check the server and try again; finished work is kept."
-            raise ModelError(self._failed(str(failure), advice)) from None
+            # A run that is stopped meanwhile ends the countdown, through `emit`.
+            return insist(ask, name, self._settings.models, emit, threading.Event())
+        except ModelError as error:
+            raise type(error)(f"Embedding with {name} failed: {error}") from None
 
     def _ask(self, where: Endpoint, body: dict[str, Any]) -> np.ndarray:
         client, key = http_client(where.base_url), where.api_key
@@ -85,33 +77,34 @@ class _ServerEmbedder(Embedder):
             reason = f"no answer from {client.base_url.host} ({type(error).__name__})"
             raise Transient(reason) from None
         if not response.is_success:
-            raise self._diagnose(response, where)
+            # A key without the right to embed is refused with a 403.
+            status = 401 if response.status_code == 403 else response.status_code
+            refusal = Refusal.read(status, response.text, response.headers, where)
+            raise self._diagnose(refusal, len(body["input"]))
         try:
             rows = np.array(_rows(response.json()), dtype=np.float32)
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise Transient(f"the reply holds no vectors ({_said(response, where)})") from None
+            said = Refusal.read(None, response.text, {}, where)
+            raise Transient(f"the reply holds no vectors ({said})") from None
         complete = rows.ndim == 2 and len(rows) == len(body["input"]) and rows.size
         if not complete or not np.isfinite(rows).all():
             raise Transient("the reply lacks a vector for each text")
         return rows
 
-    def _diagnose(self, response: httpx.Response, where: Endpoint) -> Exception:
-        status, wait = response.status_code, retry_after(response.headers)
-        reason = f"HTTP {status} ({_said(response, where)})"
-        if status in (401, 403):
-            # The body is left out: servers echo part of a bad key.
-            status, reason = 401, f"HTTP {status}"
-        elif "insufficient_quota" in response.text:
-            status, wait = 402, None
-        if (wait is None or status == 401) and (refused := refusal(status, reason, where)):
-            return AccountError(redact(f"Embedding with {self._name.name} failed: {refused}"))
-        if status in (402, 408, 429) or (status >= 500 and status != 501):
-            return Transient(reason, wait)
+    def _diagnose(self, refusal: Refusal, count: int) -> Exception:
+        if refused := refusal.of_the_account:
+            return refused
+        if refusal.status != 501 and (passing := refusal.passing):
+            return passing
+        if refusal.status in (400, 413, 422) and count > 1 and not _is_too_long(refusal.message):
+            self._batch = count // 2
+            return Learned(f"it does not take {count} texts at once")
         advice = "Check that it is an embedding model, and that chunk_size fits its context."
-        return ModelError(self._failed(reason, advice))
+        return ModelError(f"{refusal}. {advice}")
 
-    def _failed(self, reason: str, advice: str) -> str:
-        return f"Embedding with {self._name.name} failed: {reason}. {advice}"
+
+def _is_too_long(message: str) -> bool:
+    return "context length" in message
 
 
 def _rows(reply: Any) -> Any:
@@ -119,19 +112,6 @@ def _rows(reply: Any) -> Any:
     if "embeddings" in reply:
         return reply["embeddings"]
     return [item["embedding"] for item in sorted(reply["data"], key=lambda i: i.get("index", 0))]
-
-
-def _failure(state: RetryCallState) -> Transient:
-    return cast(Transient, state.outcome and state.outcome.exception())
-
-
-def _said(response: httpx.Response, where: Endpoint) -> str:
-    try:
-        error = response.json()["error"]
-        text = str(error["message"] if isinstance(error, dict) else error)
-    except (ValueError, LookupError, TypeError):
-        text = response.text
-    return " ".join(redact(text, where.api_key).split())[:200]
 
 
 class OllamaEmbedder(_ServerEmbedder):
@@ -155,7 +135,7 @@ class OllamaEmbedder(_ServerEmbedder):
         try:
             return super()._embed(texts, emit)
         except ModelError as error:
-            if self._cuts or "context length" not in str(error):
+            if self._cuts or not _is_too_long(str(error)):
                 raise
         self._cuts = True
         return super()._embed(texts, emit)

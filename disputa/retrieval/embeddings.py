@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from disputa.errors import ModelError, redact
-from disputa.options.models import object_name, parse_model_name
+from disputa.ollama.naming import resolve_model
+from disputa.options.models import object_name
 from disputa.options.settings import Settings
 from disputa.records.events import Emit, Notice, Progress, ignore
 
@@ -75,7 +76,7 @@ def choose_embedder(settings: Settings) -> Embedder:
         return InProcessEmbedder(settings)
     from disputa.retrieval.embedding_servers import CompatibleEmbedder, OllamaEmbedder
 
-    name = parse_model_name(model, settings.models.servers)
+    name = resolve_model(model, settings)
     return (OllamaEmbedder if name.on_ollama else CompatibleEmbedder)(name, settings)
 
 

@@ -39,7 +39,7 @@ def _server(settings: Settings) -> Iterator["ClientAPI"]:
     except (DisputaError, OSError):
         raise
     except Exception as error:  # Chroma raises plain exceptions for most faults of a server.
-        reason = " ".join(str(error).split())[:160].rstrip(".")
+        reason = " ".join(str(error).split())[:160].rstrip(".") or type(error).__name__
         raise DisputaError(f"Chroma at {url} failed ({reason}). Check it, and try again.") from None
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from disputa.context import Services
 from disputa.debating.follow_up import answer_question
 from disputa.errors import UsageError
+from disputa.llm.spending import Purse
 from disputa.objects import Objects
 from disputa.options.debate import DEFAULT_LIBRARY
 from disputa.options.loading import override
@@ -44,7 +45,8 @@ def ask(
         names = [str(knowledge)]
     elif knowledge:
         settings, names = override(settings, {"knowledge.path": Path(knowledge)}), [DEFAULT_LIBRARY]
-    step = Step(services := Services(settings, objects=objects), emit)
+    purse = Purse(current.max_tokens, current.max_cost)
+    step = Step(services := Services(settings, objects=objects, purse=purse), emit)
     writer = model or run.settings.get("model") or services.models.default(emit)
     checker = (not model and run.settings.get("checker_model")) or writer
     services.check_models([writer, checker], emit)

@@ -4,16 +4,13 @@ import os
 from contextlib import suppress
 
 from disputa.errors import DisputaError
-from disputa.llm.endpoints import endpoint, list_models
+from disputa.llm.endpoints import endpoint
+from disputa.llm.listing import list_models
 from disputa.ollama.server import connect, find
-from disputa.options.models import ModelName
+from disputa.options.models import PROVIDERS, ModelName
 from disputa.options.settings import Settings
 from disputa.runs.doctor import named_models
 
-_VARIABLES = {
-    "openai": ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
-    "openrouter": ("OPENROUTER_API_KEY",),
-}
 _NOT_FOR_CHAT = ("embed", "whisper", "tts", "dall-e", "moderation", "image", "audio", "realtime")
 
 
@@ -27,7 +24,9 @@ def available_models(settings: Settings) -> list[str]:
             models += [model.name for model in server.installed() if model.is_chat]
 
     providers = [
-        name for name, variables in _VARIABLES.items() if any(map(os.environ.get, variables))
+        name
+        for name, known in PROVIDERS.items()
+        if any(map(os.environ.get, (*known.keys, f"{name.upper()}_BASE_URL")))
     ]
     for provider in (*providers, *settings.models.servers):
         with suppress(DisputaError):

@@ -8,7 +8,8 @@ from pathlib import Path
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from disputa.runs.database import connect, explained
+from disputa.records.usage import Usage
+from disputa.runs.database import Damaged, connect, explained
 from disputa.runs.folders import checkpoint_path
 
 
@@ -24,6 +25,11 @@ class Checkpoints(SqliteSaver):
         with self.cursor() as cursor:
             cursor.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (key, reply))
 
+    def spent(self) -> Usage:
+        with self.cursor(transaction=False) as cursor:
+            rows = cursor.execute("SELECT json_extract(reply, '$.usage') FROM replies").fetchall()
+        return sum((Usage.model_validate_json(usage) for (usage,) in rows if usage), Usage())
+
     def keep_only_the_latest(self) -> None:
         """For a run without end. It would empty a `DeltaChannel`, so the state must have none."""
         kept = "SELECT checkpoint_id FROM checkpoints ORDER BY checkpoint_id DESC LIMIT 1 OFFSET 1"
@@ -38,6 +44,17 @@ class Checkpoints(SqliteSaver):
 @contextmanager
 def open_checkpoints(home: Path, run_id: str) -> Iterator[Checkpoints]:
     path = checkpoint_path(home, run_id)
+    try:
+        yield from _opened(path)
+    except Damaged as error:
+        error.way_on = (
+            "Its turns are stored elsewhere. Once that file is out of the way, the run goes on "
+            "from them: disputa resume {run}"
+        )
+        raise
+
+
+def _opened(path: Path) -> Iterator[Checkpoints]:
     with explained(path):
         connection = connect(path)
     with closing(connection):

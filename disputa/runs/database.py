@@ -11,6 +11,10 @@ from disputa.errors import StoreError, unusable
 _BUSY_SECONDS = 30
 
 
+class Damaged(StoreError):
+    """Trying again will not help."""
+
+
 def connect(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
     # Even to read, SQLite makes its log beside the file, unless told that nothing will change.
@@ -43,11 +47,11 @@ def explained(path: Path) -> Iterator[None]:
     except (sqlite3.OperationalError, OSError) as error:
         raise unusable(path, error.strerror if isinstance(error, OSError) else error) from None
     except sqlite3.DatabaseError as error:
-        raise StoreError(damaged(path, str(error))) from None
+        raise Damaged(damaged(path, str(error))) from None
 
 
 def damaged(path: Path, reason: str) -> str:
     return (
         f"{path} is damaged ({reason}), and was left as it is. Restore it from a backup, or move "
-        "it away to start a new one."
+        "it away."
     )

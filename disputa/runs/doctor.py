@@ -8,12 +8,13 @@ from typing import Literal
 from pydantic import BaseModel
 
 from disputa.errors import DisputaError, redact
-from disputa.llm.endpoints import check_model, endpoint
+from disputa.llm.endpoints import endpoint
+from disputa.llm.listing import check_model
 from disputa.ollama.catalog import short_tag
+from disputa.ollama.naming import resolve_model
 from disputa.ollama.server import find
 from disputa.ollama.sources import local_source
 from disputa.options.formats import load_format
-from disputa.options.models import parse_model_name
 from disputa.options.settings import Settings
 from disputa.prompts import Prompts
 from disputa.records.people import HUMAN
@@ -37,14 +38,20 @@ def examine(settings: Settings) -> Iterator[Finding]:
     yield _check("cache", lambda: _cache(settings.cache))
     yield _check("prompts and format", lambda: _templates(settings))
     yield _check("documents", lambda: _documents(settings))
-    servers = settings.models.servers
     models = named_models(settings)
-    if not settings.model or any(parse_model_name(model, servers).on_ollama for model in models):
+    if not settings.model or any(_may_be_on_ollama(model, settings) for model in models):
         yield _check("ollama", lambda: _ollama(settings))
     for model in models:
         yield _check(model, lambda model=model: _model(model, settings))  # type: ignore[misc]
     if is_tracing():
         yield Finding(subject="tracing", level="note", text="On: prompts go to LangSmith.")
+
+
+def _may_be_on_ollama(model: str, settings: Settings) -> bool:
+    try:
+        return resolve_model(model, settings).on_ollama
+    except DisputaError:
+        return True
 
 
 def _check(subject: str, look: Callable[[], tuple[Level, str]]) -> Finding:
@@ -113,7 +120,7 @@ def _ollama(settings: Settings) -> tuple[Level, str]:
 
 
 def _model(model: str, settings: Settings) -> tuple[Level, str]:
-    name = parse_model_name(model, settings.models.servers)
+    name = resolve_model(model, settings)
     if not name.on_ollama:
         where = endpoint(name, settings)
         check_model(name, where)

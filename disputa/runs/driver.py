@@ -12,13 +12,14 @@ from langgraph.types import Command
 
 from disputa.context import Services
 from disputa.controls import Controls
-from disputa.errors import DisputaError, Stopped, StoreError, redact
+from disputa.errors import CapReached, DisputaError, Stopped, StoreError, redact
+from disputa.llm.spending import Purse
 from disputa.locks import driving
 from disputa.objects import Objects
 from disputa.options.settings import Settings
 from disputa.records.events import Emit, Event, ignore, parse_event
 from disputa.records.people import Answer
-from disputa.records.run import Json, Kind, RunRecord
+from disputa.records.run import Json, RunRecord
 from disputa.runs.checkpoints import Checkpoints, open_checkpoints
 from disputa.runs.folders import delete_run
 from disputa.runs.jobs import JOBS, Job
@@ -42,6 +43,7 @@ class Driver:
         self.id = run_id
         self.stop = threading.Event()
         self.controls = Controls()
+        self.purse = Purse(settings.max_tokens, settings.max_cost)
         self.answer: Answer | None = None
         """For a run that waits for a person."""
         self.disposable = False
@@ -105,7 +107,7 @@ class Driver:
                 raise
 
     def _drive_locked(self, store: RunStore, listener: Emit) -> None:
-        run = store.load(self.id, last=0)
+        run, before = store.load(self.id, last=0), self.purse.spent
         renewed = self._renew(store, run)
         if run.status == "done" and not renewed:
             return
@@ -116,7 +118,11 @@ class Driver:
                 if self.settings.server and run.kind == "debate":
                     self._drive_remotely(self.settings.server, store, recorder, listener)
                 else:
-                    self._drive_here(run.kind, store, recorder, listener, renewed)
+                    self._drive_here(run, store, recorder, listener, renewed)
+        except CapReached as error:
+            recorder.spent(self.purse.spent - before)
+            store.set_status(self.id, "stopped", str(error))
+            raise
         except Stopped:
             store.set_status(self.id, "stopped")
             raise
@@ -142,22 +148,26 @@ class Driver:
     ) -> None:
         from disputa.runs.remote import RemoteRun
 
-        remote = RemoteRun(url, store.load(self.id, last=1), recorder, listener, self.stop)
+        run = store.load(self.id, last=1)
+        remote = RemoteRun(url, run, recorder, listener, self.stop, self.purse)
         remote.drive(self._input(JOBS["debate"], store), self.answer)
 
     def _drive_here(
-        self, kind: Kind, store: RunStore, recorder: Recorder, listener: Emit, renewed: bool
+        self, run: RunRecord, store: RunStore, recorder: Recorder, listener: Emit, renewed: bool
     ) -> None:
-        job = JOBS[kind]
+        job = JOBS[run.kind]
         with open_checkpoints(store.home, self.id) as checkpoints:
+            # The store lacks the calls of a step that was killed, and a chat's journal is pruned.
+            self.purse.add(max(run.usage, checkpoints.spent(), key=lambda usage: usage.tokens))
             services = Services(
                 self.settings,
                 journal=checkpoints,
                 stop=self.stop,
                 controls=self.controls,
                 objects=self._objects,
+                purse=self.purse,
             )
-            graph = job.builder.compile(checkpoints, name=kind)
+            graph = job.builder.compile(checkpoints, name=run.kind)
             config: RunnableConfig = {
                 "configurable": {"thread_id": self.id},
                 "recursion_limit": NO_STEP_LIMIT,

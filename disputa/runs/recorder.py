@@ -45,6 +45,12 @@ class Recorder:
             self._save(turns)
             self._last_turn = turns[-1]["n"] if turns else self._last_turn
 
+    def spent(self, usage: Usage) -> None:
+        """With the calls of a step that did not finish."""
+        if self._result:
+            self._result["usage"] = usage.model_dump()
+            self._save([])
+
     def event(self, event: Event) -> None:
         """Documents reach the graph's state only when they stop; events bring them sooner."""
         if isinstance(event, DocumentUpdated):

@@ -15,11 +15,13 @@ from langgraph_sdk.client import SyncLangGraphClient
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from disputa.errors import AccountError, DisputaError, Stopped, UsageError, redact
+from disputa.llm.spending import Purse
 from disputa.ollama.address import is_loopback
 from disputa.records.events import Emit, Event, Notice, TurnEnded, ignore, parse_event
 from disputa.records.people import Answer
 from disputa.records.run import Json, RunRecord
 from disputa.records.turns import Turn
+from disputa.records.usage import Usage
 from disputa.runs.recorder import Recorder
 
 Result = TypeVar("Result")
@@ -58,8 +60,15 @@ def _client(url: str, token: str) -> SyncLangGraphClient:
 
 class RemoteRun:
     def __init__(
-        self, url: str, run: RunRecord, recorder: Recorder, listener: Emit, stop: threading.Event
+        self,
+        url: str,
+        run: RunRecord,
+        recorder: Recorder,
+        listener: Emit,
+        stop: threading.Event,
+        purse: Purse,
     ) -> None:
+        self._purse = purse
         self._url, self._graph = url, run.kind
         self._client = _client(url, os.environ.get(TOKEN_VARIABLE, "").strip())
         # Derived, so that a resumed run finds its thread whenever it was killed.
@@ -125,8 +134,10 @@ class RemoteRun:
                 found = self._ask(lambda: self._client.runs.get(self._thread, job))
                 if found["status"] not in _UNDER_WAY:
                     return dict(found)
-                if self._watched and previews.empty():
-                    self._catch_up()
+                capped = self._purse.max_tokens or self._purse.max_cost
+                if capped or (self._watched and previews.empty()):
+                    self._purse.spent = Usage(**self._catch_up()["values"].get("usage", {}))
+                    self._purse.require(Usage())
                 due = time.monotonic() + _POLL_SECONDS
         raise Stopped("Stopped.")
 

@@ -150,7 +150,10 @@ def resume(current: Settings, prefix: str, answer: object = None, **given: Any) 
     with RunStore(current.home) as store:
         run = store.load(prefix, last=0)
         settings = settings_of(store, run.id, current)
-        stored = as_keywords(settings, store.origin(run.id)[0])
+        graph_input, operator = store.origin(run.id)
+        if (caps := _caps(current)) and run.status != "done":
+            store.set_origin(run.id, graph_input, operator | caps)
+        stored = as_keywords(settings, graph_input)
     objects = Objects()
     for key, value in objects.named(given, stored).items():
         if value is not None and not (
@@ -189,7 +192,7 @@ def answer_from(say: str | None, winner: str | None) -> Json | None:
 
 
 def settings_of(store: RunStore, run_id: str, current: Settings) -> Settings:
-    """A run keeps its own settings, but for this machine's folders and any `[models]` set since."""
+    """A run keeps its own settings, but for this machine's folders, and caps and `[models]`."""
     _, operator = store.origin(run_id)
     changed = current.models.model_dump(exclude_defaults=True)
     servers = operator["models"]["servers"] | changed.pop("servers", {})
@@ -203,4 +206,8 @@ def settings_of(store: RunStore, run_id: str, current: Settings) -> Settings:
         "model": operator["model"] or current.model,
         "models": ModelSettings(**operator["models"] | changed | {"servers": servers}),
     }
-    return validate(Settings, operator, f"run {run_id}")
+    return validate(Settings, operator | _caps(current), f"run {run_id}")
+
+
+def _caps(settings: Settings) -> Json:
+    return settings.model_dump(include={"max_tokens", "max_cost"}, exclude_none=True)

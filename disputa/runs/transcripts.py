@@ -16,7 +16,7 @@ from disputa.records.turns import SIDES, Citation, Claim, Side, Support, Turn
 from disputa.text.files import read_text
 from disputa.text.sentences import split_sentences
 
-LARGEST_FILE = 50_000_000
+_MOST_MEGABYTES = 50
 _SIDES: dict[str, Side] = {
     **dict.fromkeys("pro affirmative aff proposition prop government for".split(), "affirmative"),
     **dict.fromkeys("con negative neg opposition opp contra against".split(), "negative"),
@@ -70,9 +70,7 @@ class Transcript:
 
 
 def read_transcript(path: Path) -> Transcript:
-    if path.is_file() and path.stat().st_size > LARGEST_FILE:
-        raise UsageError(f"{path} is over {LARGEST_FILE // 10**6} MB, too large for a transcript.")
-    text = read_text(path).strip()
+    text = read_text(path, _MOST_MEGABYTES).strip()
     if not text:
         raise UsageError(f"{path} is empty.")
     if path.suffix.lower() == ".json" or text.startswith("{"):

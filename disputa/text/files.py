@@ -34,9 +34,14 @@ def decode(data: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, megabytes: int = 5) -> str:
     try:
-        return decode(path.read_bytes())
+        # A device or a pipe has no size to ask for.
+        with path.open("rb") as file:
+            data = file.read(megabytes * 10**6 + 1)
+        if len(data) > megabytes * 10**6:
+            raise UsageError(f"{path} is over the limit of {megabytes} MB. Name a smaller file.")
+        return decode(data)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except ValueError:

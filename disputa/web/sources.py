@@ -8,6 +8,7 @@ from starlette.routing import Route
 
 from disputa.context import Services
 from disputa.documents.folders import list_files
+from disputa.documents.pages import MAX_TEXT_BYTES
 from disputa.documents.readers import PACKED, suffix
 from disputa.options.debate import EXAMPLE_LIBRARY
 from disputa.options.models import is_object_name
@@ -46,7 +47,7 @@ def source(request: Request) -> Response:
         return FileResponse(path, headers=headers, media_type="application/pdf")
     if suffix(path.name) in PACKED:
         return FileResponse(path, media_type="application/octet-stream", filename=path.name)
-    return PlainTextResponse(read_text(path))
+    return PlainTextResponse(read_text(path, MAX_TEXT_BYTES // 10**6))
 
 
 ROUTES = [Route("/runs/{run}/sources/{turn:int}/{citation:int}", source)]
