@@ -102,6 +102,14 @@ def test_unused_documents_are_named(server, documents):
     assert disputa.judge(run).verdict.gaps == run.verdict.gaps
 
 
+def test_a_document_whose_only_card_does_not_count_went_unused(server, documents):
+    run = disputa.debate(MOTION, format="quick", knowledge=documents)
+    struck = disputa.judge(run, strike=[c.id for c in run.cards if c.source == "shops.txt"])
+
+    assert "shops.txt" not in " ".join(run.verdict.gaps)
+    assert struck.verdict.gaps[-1] == "1 of 2 documents went unused: shops.txt."
+
+
 def test_a_card_is_struck_with_no_model_call_in_a_new_run(run, server, cli):
     calls = len(server.calls)
     again = cli("judge", run.id, "--strike", "a1", "--json").json

@@ -53,5 +53,7 @@ class Judge:
             return ""
         request = replace(self.request(label, prompt, tokens, lead), system="")
         stop = ("\n",) if self.step.abilities(self.model).prefills else ()
-        text = self.step.ask(replace(request, stop=stop)).text
+        reply = self.step.ask(replace(request, stop=stop))
+        # The limit may have fallen inside the last word.
+        text = (reply.cut and reply.text.rpartition(" ")[0]) or reply.text
         return text.strip().removeprefix(lead).strip().partition("\n")[0]

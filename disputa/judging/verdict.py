@@ -49,7 +49,11 @@ def conclude(
     verdict.answer = wording.answer(
         plan.question, tally, verdict.decision, verdict.confidence == "low"
     )
-    verdict.gaps = list(wording.gaps(tally, cards, plan.searched))
+    # The brief shows no card that was cited and then counted for nothing.
+    spent = {each.card for speech in speeches for each in speech.citations}
+    spent -= {each.card for each in tally.cards()}
+    shown = [card for card in cards if card.id not in spent]
+    verdict.gaps = list(wording.gaps(tally, shown, plan.searched, documented=bool(cards)))
     verdict.brief = make_brief(speeches, verdict.sides, verdict.scores, verdict.opinions)
     verdict.swing = _swing(turns)
     return verdict

@@ -101,8 +101,10 @@ def side_summary(arguments: Sequence[Argument]) -> str:
     )
 
 
-def gaps(tally: Tally, cards: Sequence[Card], searched: Searched | None) -> Iterator[str]:
-    if not (searched or cards):
+def gaps(
+    tally: Tally, cards: Sequence[Card], searched: Searched | None, documented: bool
+) -> Iterator[str]:
+    if not (searched or documented):
         yield "No documents were given, so nothing here is checked against a source."
         return
     for clash in tally.clashes:

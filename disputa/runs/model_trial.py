@@ -21,9 +21,9 @@ _SCHEMA = {
     "additionalProperties": False,
 }
 _TO_READ = " ".join(f"Ferry {n} sails at dawn." for n in range(40))
-# A classic judged debate with documents, as `benchmarks.calls` counts it.
-_ON_A_LOCAL_MODEL = Usage(calls=170, prompt_tokens=22_000, completion_tokens=2_600)
-_ON_A_HOSTED_MODEL = Usage(calls=55, prompt_tokens=40_000, completion_tokens=4_500)
+# Rough sizes of a classic judged debate. A local model's is four times the first command's.
+_ON_A_LOCAL_MODEL = Usage(prompt_tokens=20_000, completion_tokens=1_500)
+_ON_A_HOSTED_MODEL = Usage(calls=50, prompt_tokens=55_000, completion_tokens=4_000)
 
 
 def try_model(model: str, settings: Settings, emit: Emit) -> Iterator[Finding]:
