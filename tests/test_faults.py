@@ -115,7 +115,9 @@ def test_a_read_only_home_is_named_and_its_runs_still_open(server):
     assert run.speeches[0].text in shown.stdout, shown.stderr
 
 
-def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(tmp_path, documents):
+def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(
+    tmp_path, documents, the_cores
+):
     def start(*arguments):
         command = [sys.executable, "-c", WITHOUT_DEFAULT_PORT, closed_url(), *arguments]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)

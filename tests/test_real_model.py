@@ -8,7 +8,7 @@ from tests.llama_server import llama_server
 from tests.support import MOTION, TINY_MODEL
 
 
-def test_the_example_debate_runs_on_a_real_model(cli):
+def test_the_example_debate_runs_on_a_real_model(cli, the_cores):
     os.environ["DISPUTA_MODEL"] = TINY_MODEL
     result = cli("debate", "--example", "--format", "quick", "--seed", 1, "--json")
 
@@ -20,7 +20,7 @@ def test_the_example_debate_runs_on_a_real_model(cli):
     assert result.json["usage"]["completion_tokens"] > 40
 
 
-def test_every_job_runs_on_a_server_that_we_did_not_write(documents):
+def test_every_job_runs_on_a_server_that_we_did_not_write(documents, the_cores):
     Path("memo.md").write_text("Closing the centre to cars cut nitrogen dioxide by 12%.")
     Path("disputa.toml").write_text(
         'model = "openai/tiny"\n[refine]\ndraft_tokens = 80\ncritique_tokens = 40\n'
