@@ -125,7 +125,7 @@ def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(
     os.environ["DISPUTA_MODEL"] = TINY_MODEL
     Path("disputa.toml").write_text(
         "[debate]\nrounds = 0\nteam_size = 1\njudge = false\nguidance = 'off'\nexamples = false\n"
-        "tokens = {opening = 8, closing = 8}\n[knowledge]\npassages = 1"
+        "depth = 'quick'\ntokens = {opening = 8, closing = 8}\n[knowledge]\npassages = 1"
     )
     # This fetches the models into the shared cache, to which a cache with no server then links.
     assert start("debate", MOTION, "--knowledge", documents).communicate()[0]
