@@ -50,7 +50,7 @@ class Attempt:
     def most(self) -> Usage:
         """What it may take."""
         request = self._request
-        read = estimate_tokens(request.system + request.prompt + request.prefill) + OVERHEAD
+        read = request.prompt_tokens + OVERHEAD
         written = max(request.max_tokens, LEAST_HOSTED_TOKENS)
         return Usage(tokens=read + written, prompt_tokens=read, completion_tokens=written)
 
@@ -59,7 +59,7 @@ class Attempt:
         request = self._request
         read, written = self._whole.tokens or (0, 0)
         if self._raw and not self._whole.tokens:
-            read = estimate_tokens(request.system + request.prompt + request.prefill)
+            read = request.prompt_tokens
             written = estimate_tokens(self._raw)
         return Usage(
             calls=1,

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from disputa.llm.abilities import Abilities
 from disputa.records.usage import Usage
 from disputa.text.sentences import whole_sentences
+from disputa.text.tokens import estimate_tokens
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Request:
     titles: tuple[str, ...] = ()
     """What else the speaker may be labelled as."""
     trace: Mapping[str, str | int] = field(default_factory=dict)
+
+    @property
+    def prompt_tokens(self) -> int:
+        """An estimate."""
+        return estimate_tokens(self.system + self.prompt + self.prefill)
 
     @property
     def key(self) -> str:

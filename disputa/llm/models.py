@@ -197,7 +197,7 @@ def _prepare(
     request: Request, backend: Backend, room: int, on_text: Callable[[str], None]
 ) -> Attempt:
     """`room` is for reasoning."""
-    needed = estimate_tokens(request.system + request.prompt + request.prefill)
+    needed = request.prompt_tokens
     context = backend.abilities.context
     spare = backend.abilities.prompt_limit(request.max_tokens) - needed
     if spare < 0:

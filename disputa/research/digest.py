@@ -46,8 +46,7 @@ _LIMITS = [
 
 
 def digest(library: Library, sources: Sequence[str]) -> Iterator[Note]:
-    for _, found in groupby(library.openings(sources, _PASSAGES), lambda each: each.source):
-        passages = list(found)
+    for passages in _documents(library, sources):
         yield from list(_results(passages[:_OPENING])) or _what_failed(passages)
         yield from _size(passages[:_OPENING])
         yield from _limit(passages)
@@ -84,8 +83,15 @@ def _size(opening: Sequence[Passage]) -> Iterator[Note]:
             return
 
 
-def is_uncontrolled(note: Note) -> bool:
-    return note.kind == "limit" and _LIMITS[0].search(note.quote) is not None
+def uncontrolled(library: Library, sources: Sequence[str]) -> set[str]:
+    """Those that admit to having no control group."""
+    limits = (note for passages in _documents(library, sources) for note in _limit(passages))
+    return {note.source for note in limits if _LIMITS[0].search(note.quote)}
+
+
+def _documents(library: Library, sources: Sequence[str]) -> Iterator[list[Passage]]:
+    for _, passages in groupby(library.openings(sources, _PASSAGES), lambda each: each.source):
+        yield list(passages)
 
 
 def _limit(passages: Sequence[Passage]) -> Iterator[Note]:

@@ -14,7 +14,7 @@ from disputa.records.cards import Card, Searched
 from disputa.records.events import Notice, Progress
 from disputa.records.turns import SIDES, Side
 from disputa.research.cutting import HELPS, Cut, Cutter, help_for
-from disputa.research.digest import digest, is_uncontrolled
+from disputa.research.digest import digest, uncontrolled
 from disputa.research.findings import Finding, aptness, best_first, nearest_results, search_widely
 from disputa.research.reasons import find_reasons
 from disputa.retrieval.library import Library
@@ -99,8 +99,7 @@ class Researcher:
             with step.busy("Searching the documents"):
                 library = step.services.library(name, step.emit)
                 findings = search_widely(library, self.cutter.motion, queries)
-                notes = digest(library, list({each.passage.source for each in findings}))
-                weak = {note.source for note in notes if is_uncontrolled(note)}
+                weak = uncontrolled(library, list({each.passage.source for each in findings}))
             for each in findings:
                 each.score -= _UNCONTROLLED * (each.passage.source in weak)
             piles.append(Pile(name, sides, findings))
