@@ -2,12 +2,14 @@
 
     python -m benchmarks.speed documents DOCUMENTS [MOTION]
     python -m benchmarks.speed words PATH_TO_DEBATEBENCHS_DEBATE_COMMAND
+    python -m benchmarks.speed engines
 
 The model is DISPUTA_MODEL. It is loaded, and the documents are indexed, before any clock starts.
 Only the words that the model wrote are counted, not the frames and quotes around them.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -28,6 +30,7 @@ from disputa.options.debate import EXAMPLE_MOTION
 from disputa.options.loading import load_settings
 from disputa.options.models import parse_model_name
 from disputa.records.events import TurnEnded, TurnStarted
+from tests.llama_server import llama_server
 
 # The plain loop's pace is steady, and its later prompts are only longer.
 PLAIN_SPEECHES = 8
@@ -125,5 +128,22 @@ def words(debate_command):
     print(f"seconds a word: {mine:.3f} beside {other:.3f}, ratio {mine / other:.2f}")
 
 
+def engines():
+    """The first command's debate on Ollama, and on llama.cpp's server with the same file."""
+
+    def debate(name, model):
+        with tempfile.TemporaryDirectory() as os.environ["DISPUTA_HOME"]:
+            run = disputa.debate(example=True, format="quick", model=model, seed=1)
+        print(f"{name}: {run.usage}", flush=True)
+        return run.usage.seconds
+
+    model = load_settings().model
+    warm_server()
+    on_ollama = debate("Ollama", model)
+    with llama_server(model) as os.environ["OPENAI_BASE_URL"]:
+        beside = debate("llama.cpp", f"openai/{model.rpartition('/')[2]}")
+    print(f"llama.cpp's server is {on_ollama / beside:.2f} times as fast")
+
+
 if __name__ == "__main__":
-    {"documents": documents, "words": words}[sys.argv[1]](*sys.argv[2:])
+    {"documents": documents, "words": words, "engines": engines}[sys.argv[1]](*sys.argv[2:])

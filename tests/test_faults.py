@@ -1,6 +1,7 @@
 """A short form of the fault campaign, and the faults that need no chance."""
 
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -11,11 +12,19 @@ import pytest
 import disputa
 from disputa.ollama.install import install
 from disputa.records.events import ignore
-from tests.campaign import JOBS, Attempt, Campaign
+from tests.campaign import FAILURES, JOBS, SPOILT, Attempt, Campaign
 from tests.conftest import SHARED_CACHE
 from tests.fake_ollama_admin import closed_url
 from tests.fake_server import FakeServer, Refuse, sensible
-from tests.support import MOTION, TINY_MODEL, processes_in, program, require, wait_until
+from tests.support import (
+    MOTION,
+    TINY_MODEL,
+    processes_in,
+    program,
+    require,
+    wait_until,
+    write_settings,
+)
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
 THREE_JOBS = ["debate", "refine", "chat"]
@@ -152,3 +161,21 @@ def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(
     for word in words:
         assert disputa.Library(documents).search(word, refresh=False)[0].source == f"{word}.txt"
     wait_until(lambda: not processes_in(cache))
+
+
+@pytest.mark.parametrize("job", ["judge", "ask"])
+def test_work_on_a_finished_run_outlasts_half_of_its_calls_failing(server, cli, documents, job):
+    write_settings("[models]\nretry_wait = 0\nstall_timeout = 0.3\nremember_checks = false")
+    run = cli("debate", MOTION, "--format", "quick", "--knowledge", documents, "--json").json
+    words = ["--winner"] if job == "judge" else ["Did the shops lose trade?"]
+    chance = random.Random(1)
+    server.script = lambda call: chance.choice(FAILURES) if chance.random() < 0.5 else None
+    for _ in range(10):
+        result = cli(job, run["id"], *words, "--json")
+        if result.code == 0:
+            break
+        assert (result.code, "Error: " in result.err) == (1, True)
+
+    assert result.code == 0
+    assert SPOILT not in result.out
+    assert cli("show", run["id"], "--json").json["turns"] == run["turns"]

@@ -149,6 +149,14 @@ def test_tracing_is_off_unless_asked_for(server, variable):
         assert fake.received == b""
 
 
+def test_a_cap_stops_a_debate_on_a_server(studio, cli):
+    there = ["--server", str(studio.base_url), "--json"]
+    stopped = cli("debate", MOTION, "--rounds", 40, "--max-tokens", 500, *there)
+    assert (stopped.code, stopped.json["status"]) == (1, "stopped")
+    assert f"disputa resume {stopped.json['id']} --max-tokens N" in stopped.err
+    assert 0 < len(stopped.json["turns"]) < 240
+
+
 def test_a_debate_is_sent_to_it_with_server(studio, cli):
     url = str(studio.base_url)
     waiting = cli("debate", MOTION, "--rounds", 0, "--you", "judge", "--server", url, "--json").json

@@ -7,7 +7,6 @@ from contextlib import suppress
 from disputa.chatting.planning import built_in
 from disputa.chatting.state import CHAT, PERSON, Chat
 from disputa.errors import AccountError, AllowanceError, ModelError
-from disputa.ollama.naming import resolve_model
 from disputa.ollama.residency import make_room
 from disputa.records.run import Json
 from disputa.records.turns import Turn
@@ -64,7 +63,7 @@ def call_next(chat: Chat, step: Step) -> None:
         chat.announce(f"{sleeper} goes to sleep, and {joiner} joins.", step)
     step.services.controls.awake = tuple(roster.awake)
     models = {
-        name: resolve_model(chat.plan.persona(name).model, settings)
+        name: step.services.models.resolved(chat.plan.persona(name).model)
         for name in filter(roster.is_fit, roster.awake)
         if chat.plan.persona(name).model not in step.services.objects
     }

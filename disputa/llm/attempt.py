@@ -30,11 +30,14 @@ def _loop() -> asyncio.AbstractEventLoop:
 
 
 class Attempt:
-    def __init__(self, request: Request, on_text: Callable[[str], None], longest: int) -> None:
+    def __init__(
+        self, request: Request, on_text: Callable[[str], None], longest: int | None
+    ) -> None:
         """`longest` bounds the visible text in characters, where reasoning has room of its own."""
         self._request = request
         self._on_text = on_text
         self._longest = longest
+        self.has_room_to_reason = longest is not None
         self._cast = request.speaker, request.others, request.titles
         self._cleaner = ReplyCleaner(*self._cast)
         self._raw = ""
@@ -144,6 +147,6 @@ class Attempt:
             return True
         if self._cleaner.ended:
             whole.finish = "stop"
-        elif len(self.shown) > self._longest:
+        elif self._longest and len(self.shown) > self._longest:
             whole.finish = "length"
         return whole.finish is None

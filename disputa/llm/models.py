@@ -57,6 +57,7 @@ class Models:
         self._stop = stop or threading.Event()
         self._journal = journal
         self._replicas: dict[str, Replicas] = {}
+        self._names: dict[str, ModelName] = {}
         self._opening = threading.Lock()
 
     def default(self, emit: Emit = ignore) -> str:
@@ -74,6 +75,12 @@ class Models:
                 if model not in self._replicas:
                     self._replicas[model] = Replicas(self._connect_all(model, emit))
         return self._replicas[model].backends[0].abilities
+
+    def resolved(self, model: str) -> ModelName:
+        """Once for a run, since it may take a look at Ollama's models."""
+        if model not in self._names:
+            self._names[model] = resolve_model(model, self._settings)
+        return self._names[model]
 
     def cost(self, model: str, usage: Usage) -> float | None:
         """By its list prices, if they are known."""
@@ -101,7 +108,7 @@ class Models:
         if self._vet:
             self._vet(model)
         models = self._settings.models
-        name = resolve_model(model, self._settings)
+        name = self.resolved(model)
         named = models.servers.get(name.provider)
         urls = models.ollama_hosts if name.on_ollama else ["", *(named.more_urls if named else ())]
         backends, failures = [], []
@@ -129,27 +136,32 @@ class Models:
         self.open(request.model, emit)
         spent, room = Usage(), _REASONING_TOKENS
 
+        def after(failure: Transient, attempt: Attempt, backend: Backend) -> Transient:
+            """Change what must change for the next try."""
+            nonlocal request, room
+            if turn is not None and attempt.shown:
+                emit(TurnRestarted(n=turn, reason=redact(str(failure))))
+                request = dataclasses.replace(request, previewed=0)
+            if str(failure) == _EMPTY:
+                request = _varied(request)
+            if not isinstance(failure, NeedsRoom):
+                return failure
+            if attempt.has_room_to_reason:
+                room += _REASONING_TOKENS
+                return Transient(str(failure), 0)
+            backend.abilities = dataclasses.replace(backend.abilities, thinks=True)
+            return Learned(str(failure))
+
         def try_once() -> Reply:
-            nonlocal request, spent, room
+            nonlocal spent
             with self._replicas[request.model].lend(request.system) as backend:
-                had_room = backend.abilities.thinks
-                attempt = _prepare(request, backend, room * had_room, _preview(request, emit, turn))
-                with self._purse.reserving(_priced(attempt.most, backend)):
+                attempt = _prepare(request, backend, room, _preview(request, emit, turn))
+                most = _priced(attempt.most, backend) if self._purse.max_cost else attempt.most
+                with self._purse.reserving(most):
                     try:
                         return self._run(attempt, request, backend)
                     except Transient as failure:
-                        if turn is not None and attempt.shown:
-                            emit(TurnRestarted(n=turn, reason=redact(str(failure))))
-                            request = dataclasses.replace(request, previewed=0)
-                        if str(failure) == _EMPTY:
-                            request = _varied(request)
-                        if not isinstance(failure, NeedsRoom):
-                            raise
-                        room += _REASONING_TOKENS * had_room
-                        backend.abilities = dataclasses.replace(backend.abilities, thinks=True)
-                        raise (
-                            Transient(str(failure), 0) if had_room else Learned(str(failure))
-                        ) from None
+                        raise after(failure, attempt, backend) from None
                     finally:
                         spent += (usage := _priced(attempt.usage, backend))
                         self._purse.add(usage)
@@ -196,7 +208,8 @@ class Models:
 def _prepare(
     request: Request, backend: Backend, room: int, on_text: Callable[[str], None]
 ) -> Attempt:
-    """`room` is for reasoning."""
+    """`room` is for reasoning, if the model must reason."""
+    room *= backend.abilities.thinks
     needed = request.prompt_tokens
     context = backend.abilities.context
     spare = backend.abilities.prompt_limit(request.max_tokens) - needed
@@ -206,7 +219,7 @@ def _prepare(
             f"its context of {context}. Raise models.context, or lower token limits."
         )
     sent = dataclasses.replace(request, max_tokens=request.max_tokens + min(spare, room))
-    return Attempt(sent, on_text, request.max_tokens * _CHARACTERS_A_TOKEN if room else 1 << 30)
+    return Attempt(sent, on_text, request.max_tokens * _CHARACTERS_A_TOKEN if room else None)
 
 
 def _priced(usage: Usage, backend: Backend) -> Usage:
