@@ -30,7 +30,6 @@ from disputa.options.debate import EXAMPLE_MOTION
 from disputa.options.loading import load_settings
 from disputa.options.models import parse_model_name
 from disputa.records.events import TurnEnded, TurnStarted
-from tests.llama_server import llama_server
 
 # The plain loop's pace is steady, and its later prompts are only longer.
 PLAIN_SPEECHES = 8
@@ -131,18 +130,16 @@ def words(debate_command):
 def engines():
     """The first command's debate on Ollama, and on llama.cpp's server with the same file."""
 
-    def debate(name, model):
+    def debate(engine):
         with tempfile.TemporaryDirectory() as os.environ["DISPUTA_HOME"]:
-            run = disputa.debate(example=True, format="quick", model=model, seed=1)
-        print(f"{name}: {run.usage}", flush=True)
+            config = Path(os.environ["DISPUTA_HOME"], "engine.toml")
+            config.write_text(f'models.engine = "{engine}"')
+            run = disputa.debate(example=True, format="quick", seed=1, config=config)
+        print(f"{engine}: {run.usage}", flush=True)
         return run.usage.seconds
 
-    model = load_settings().model
     warm_server()
-    on_ollama = debate("Ollama", model)
-    with llama_server(model) as os.environ["OPENAI_BASE_URL"]:
-        beside = debate("llama.cpp", f"openai/{model.rpartition('/')[2]}")
-    print(f"llama.cpp's server is {on_ollama / beside:.2f} times as fast")
+    print(f"llama.cpp's server is {debate('ollama') / debate('llama.cpp'):.2f} times as fast")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def next_round(state: DocumentState) -> Literal["close", "revise"] | list[Send]:
     if refinement.round % 2 == 0:
         return "revise"
     task = {"plan": state["plan"], "writer": refinement.writer, "round": refinement.round + 1}
-    text = refinement.versions[-1].text
+    text = refinement.latest.text
     return [
         Send("critique", task | {"critic": critic, "text": text}) for critic in refinement.critics
     ]

@@ -51,7 +51,13 @@ def speak(state: ChatState, step: Step, take_turn: Subgraph) -> Update:
         host.bench(chat, step, persona.name, error)
     else:
         chat.roster.spoke(persona.name, post.stand, stale=post.stale)
-        chat.add(post.turn, step)
+        if post.heard:
+            chat.roster.remember(persona.name, post.heard)
+        if post.turn.text:
+            chat.add(post.turn, step)
+        else:
+            step.emit(TurnAbandoned(n=blank.n, reason="the documents do not show it"))
+            chat.announce(f"{persona.name} checks the documents, and thinks better of it.", step)
     return chat.update()
 
 

@@ -8,7 +8,8 @@ from disputa.records.events import DocumentUpdated
 from disputa.records.usage import Usage
 from disputa.records.versions import MERGED, Critique, Document, best_document
 from disputa.refining.author import checked_version, first_version, merge_request, write
-from disputa.refining.critic import check_blind, read_and_score
+from disputa.refining.critic import read_and_score
+from disputa.refining.outcome import challenger, check_blind, is_an_improvement, open_points
 from disputa.refining.planning import plan_refining
 from disputa.refining.replies import read_document
 from disputa.refining.revision import Revision
@@ -48,7 +49,7 @@ def critique(task: CritiqueTask, step: Step) -> Update:
 
 
 def revise(state: DocumentState, step: Step, take_turn: Subgraph) -> Update:
-    """The author accepts, modifies or rejects each critique, and rewrites the document."""
+    """The author answers the notes with edits, and those that pass their checks are applied."""
     writer = state["writer"]
     with dropped_on_failure(step, writer) as failure, step.busy(f"{writer} revises"):
         return {"drafts": [Revision(Refinement(state), step).make(take_turn).model_dump()]}
@@ -62,15 +63,21 @@ def tally(state: DocumentState, step: Step) -> Update:
 
 
 def close(state: DocumentState, step: Step) -> Update:
-    """Name the best version, and check blind that it beats the first draft."""
+    """Compare the best revision blind with the first draft, and hand back the better."""
     refinement = Refinement(state)
     document = refinement.document(refinement.stop)
-    best, writers = document.best_version, refinement.plan.writers
-    if best and best.round > 1 and refinement.critics and refinement.can_afford(4):
+    best, writers = challenger(document.versions), refinement.plan.writers
+    if not best:
+        document.best = document.best and 1
+    elif refinement.critics and refinement.can_afford(4):
         critic = min(refinement.critics, key=lambda each: writers[each] == refinement.model)
         busy = step.busy(f"{critic} compares {refinement.writer}'s versions")
         with dropped_on_failure(step, critic), busy:
-            document.blind_check = check_blind(refinement, best, step, critic)
+            check = document.blind_check = check_blind(refinement, best, step, critic)
+            if check.probability is not None:
+                improved = is_an_improvement(best, document.versions, check)
+                document.best = best.round if improved else 1
+    document.open_points = open_points(document)
     document.usage += step.usage
     step.emit(DocumentUpdated(document=document))
     return {"documents": [document.model_dump()]}
@@ -94,7 +101,7 @@ def merge(state: RefineOutput, step: Step) -> Update:
         with dropped_on_failure(step, leader.id), step.busy(f"{leader.id} merges the documents"):
             reply, cut = write(step, request)
             merged = Document(id=MERGED, model=leader.model, stopped="merged", best=1)
-            merged.versions = [checked_version(step, plan, leader.id, 1, read_document(reply), cut)]
+            merged.versions = [checked_version(step, plan, leader.id, read_document(reply), cut)]
             merged.usage = step.usage
             step.emit(DocumentUpdated(document=merged))
             return {"documents": [merged.model_dump()]}

@@ -20,6 +20,9 @@ _RETIRED = {
     "judge/summary.md": "judge/clash.md",
     "judge/summary_lead.md": "judge/clash_lead.md",
     "judge/support.md": "check/support.md",
+    "refine/revise.md": "refine/edits.md",
+    "refine/revise_again.md": "refine/edits_again.md",
+    "refine/revise_lead.md": "refine/reword.md",
     **{
         f"judge/{name}.md": "the rule in docs/judging.md"
         for name in ("criterion", "reason", "reason_lead", "score")

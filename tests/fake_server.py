@@ -220,8 +220,14 @@ def sensible(call):
     text = prose(seed)
     if "<complete>" in call.prompt:
         return f"<comments>{text}</comments>\n<complete>6</complete>"
-    if "<ledger>" in call.prompt:
-        return f"<ledger>\n1. accepted: fair\n2. rejected: wrong</ledger><document>{text}"
+    if "<edit note=" in call.prompt:
+        ending = call.prompt.split('\n"""')[1][-60:]
+        added = f'<add note="1"><after>{ending}</after><new>{prose(seed, 1)}</new></add>'
+        return f'{added}<reject note="2">wrong</reject>'
+    if call.prompt.startswith("Give two opposed stands"):
+        return "A: Yes, it is so.\nB: No, it is not so."
+    if call.prompt.startswith("A character called"):
+        return "You keep bees.\nYou hate Mondays.\nYou once met a bear."
     if target := re.search(r"point \w+, made by ([^:]+):", call.prompt):
         text = f"{target[1]} is wrong. {text}"
     if re.search(r"^\[1\] ", call.prompt, re.MULTILINE):

@@ -1,4 +1,5 @@
 import os
+import re
 import sqlite3
 import threading
 from collections import Counter
@@ -10,6 +11,7 @@ import pytest
 
 import disputa
 from disputa.controls import Controls
+from disputa.discord.wording import turn_parts
 from disputa.errors import AccountError
 from disputa.options.loading import load_settings
 from disputa.records.events import Notice, TurnEnded
@@ -26,6 +28,7 @@ def no_waiting(isolated):
 def cast(count, models=None):
     return [
         {"name": f"P{n}", "model": models and models[n], "system_prompt": f"Voice number {n}."}
+        | {"facts": [f"You have {n} cats.", "You hum."]}
         for n in range(count)
     ]
 
@@ -110,11 +113,11 @@ def test_topics_are_drawn_with_no_early_repeat(server):
 
 
 def test_endless_thanks_are_asked_again_flagged_and_change_the_topic(server):
-    server.script = lambda call: "Great point, thanks!"
+    server.script = lambda call: call.speaker and "Great point, thanks!"
     run = disputa.chat("Tea", personas=cast(2), turns=5)
 
     assert all(turn.flags == ["makes no argument"] for turn in messages(run))
-    assert "first try" in server.calls[1].prompt
+    assert "first try" in server.speeches[1].prompt
     assert "circles" in notices(run)[1]
     assert "topic: Tea" not in server.calls[-1].prompt
 
@@ -161,17 +164,19 @@ def test_a_person_is_answered_next_by_the_persona_named(server):
     driver = start_chat(load_settings(None, {"chat.personas": cast(6), "chat.turns": 4}))
 
     def script(call):
-        if len(server.calls) == 1:
+        if not call.speaker:
+            return
+        if len(server.speeches) == 1:
             driver.controls.say("Sam", "What do you think, p5?")
-        elif len(server.calls) == 3:
+        elif len(server.speeches) == 3:
             driver.controls.change_topic("Coffee")
 
     server.script = script
     run = driver.run()
     assert speakers(run)[1] == "P5"
     assert [turn.speaker for turn in run.turns if turn.stage == "person"] == ["Sam"]
-    assert "Answer Sam directly" in server.calls[1].prompt
-    assert "topic: Coffee" in server.calls[3].prompt
+    assert "Answer Sam directly" in server.speeches[1].prompt
+    assert "topic: Coffee" in server.speeches[3].prompt
 
 
 def test_one_person_cannot_flood_the_queue():
@@ -222,3 +227,62 @@ def test_old_checkpoints_are_pruned(server):
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("SELECT count(*) FROM checkpoints").fetchone()[0] < 60
     assert run.turns == ended
+
+
+@pytest.mark.parametrize("label", ["P0:", "\n**P0:**", "P1: P0:"])
+def test_a_reply_that_opens_with_its_addressees_name_is_not_empty(server, label):
+    server.queue("Tea wins.", f"{label} never!\nP0: Yes it does.", when=lambda call: call.speaker)
+    run = disputa.chat("Tea", personas=cast(2), turns=2)
+    assert [turn.text for turn in messages(run)] == ["Tea wins.", "P0, never!"]
+    assert len(server.speeches) == 2
+
+
+def test_personas_hold_opposed_stands_and_are_dealt_moves_and_lengths(server):
+    disputa.chat("Is tea better?", personas=cast(2), turns=40, seed=1)
+    prompts = [call.prompt for call in server.speeches]
+    held = {(c.speaker, *re.findall("Your stand: (.*)", c.prompt)) for c in server.speeches}
+
+    assert sorted(stand for _, stand in held) == ["No, it is not so.", "Yes, it is so."]
+    assert len({re.search("last message. (.*) Write", each)[1] for each in prompts[1:]}) >= 5
+    assert {re.search(r"under (\d+) words", each)[1] for each in prompts} == {"15", "25", "50"}
+
+
+def test_a_persona_that_is_persuaded_changes_sides_but_never_the_last_on_its_side(server):
+    server.script = lambda call: "yes" if "would change sides" in call.prompt else None
+    disputa.chat("Is tea better?", personas=cast(3), turns=90, seed=1)
+    held = {}
+    for call in server.speeches:
+        [stand] = re.findall("Your stand: (.*)", call.prompt)
+        assert (held.get(call.speaker, stand) != stand) == ("won you over" in call.prompt)
+        held[call.speaker] = stand
+        assert len(set(held.values())) == min(len(held), 2)
+    assert any("won you over" in call.prompt for call in server.speeches)
+
+
+def test_a_life_and_a_memory_of_a_person_last_through_a_restart(server):
+    def talk(words):
+        personas = [{"name": name, "system_prompt": "You bake."} for name in ("Ada", "Bo")]
+        options = {"chat.personas": personas, "chat.turns": 8, "chat.window": 3}
+        driver = start_chat(load_settings(None, options), run_id="channel")
+        driver.controls.say("Sam", words)
+        driver.run()
+
+    talk("Ada, my dog is called Rex.")
+    talk("Ada, what is my dog called?")
+    [asked] = [call.prompt for call in server.speeches if 'wrote: "Ada, what' in call.prompt]
+    assert 'Sam once told you: "Ada, my dog is called Rex."' in asked
+    assert "You keep bees." in asked
+    assert sum(call.prompt.startswith("A character") for call in server.calls) == 2
+
+
+def test_a_claim_that_fails_its_check_is_never_posted(server):
+    Path("sources").mkdir()
+    Path("sources/air.txt").write_text(true := "Closing the centre cut nitrogen dioxide by 12%.")
+    false, events = true.replace("12", "30"), []
+    server.queue(*[f"{false} {true}"] * 2, false, false, when=lambda call: call.speaker)
+    run = disputa.chat("Cars", knowledge="sources", turns=2, on_event=events.append)
+
+    [post] = messages(run)
+    assert (post.text, turn_parts(post)) == (true, [f"{true}\n-# ✓ Source: air.txt"])
+    assert "thinks better of it" in notices(run)[-1]
+    assert not any(event.type == "token" for event in events)

@@ -1,11 +1,14 @@
 """Whole jobs on real Ollama and llama.cpp, with a model that is good for plumbing only."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import disputa
-from tests.llama_server import llama_server
-from tests.support import MOTION, TINY_MODEL
+from disputa.llm.llama_cpp import serve
+from disputa.options.loading import load_settings
+from disputa.options.models import parse_model_name
+from tests.support import MOTION, TINY_MODEL, require
 
 
 def test_the_example_debate_runs_on_a_real_model(cli, the_cores):
@@ -21,21 +24,25 @@ def test_the_example_debate_runs_on_a_real_model(cli, the_cores):
 
 
 def test_every_job_runs_on_a_server_that_we_did_not_write(documents, the_cores):
+    require(find_spec("xllamacpp"), "the fast extra")
     Path("memo.md").write_text("Closing the centre to cars cut nitrogen dioxide by 12%.")
     Path("disputa.toml").write_text(
-        'model = "openai/tiny"\n[refine]\ndraft_tokens = 80\ncritique_tokens = 40\n'
+        f'model = "{TINY_MODEL}"\nmodels.engine = "llama.cpp"\n'
+        "[refine]\ndraft_tokens = 80\ncritique_tokens = 40\n"
     )
     given = {"knowledge": documents, "seed": 1}
-    with llama_server(TINY_MODEL) as address:
-        os.environ["OPENAI_BASE_URL"] = address
-        debate = disputa.debate(MOTION, format="quick", rounds=0, winner=True, **given)
-        others = [
-            disputa.case(MOTION, depth="quick", length="short", **given),
-            check := disputa.check(Path("memo.md"), knowledge=documents),
-            disputa.refine("A notice that the centre is closed to cars.", "openai/tiny", rounds=1),
-            disputa.chat(MOTION, turns=2, pause=0, seed=1),
-        ]
-        asked = disputa.ask(debate, "Did the shops lose trade?")
+    debate = disputa.debate(MOTION, format="quick", rounds=0, winner=True, **given)
+    # The same server again, as if the user had started it.
+    where = serve(parse_model_name(TINY_MODEL), load_settings(), print)
+    os.environ.update(OPENAI_BASE_URL=where.base_url, OPENAI_API_KEY=where.api_key)
+    given["model"] = "openai/tiny"
+    others = [
+        disputa.case(MOTION, depth="quick", length="short", **given),
+        check := disputa.check(Path("memo.md"), knowledge=documents, model="openai/tiny"),
+        disputa.refine("A notice that the centre is closed to cars.", "openai/tiny", rounds=3),
+        disputa.chat(MOTION, turns=2, pause=0, **given),
+    ]
+    asked = disputa.ask(debate, "Did the shops lose trade?")
 
     assert {(run.status, run.usage.calls > 0) for run in (debate, *others)} == {("done", True)}
     assert (len(debate.speeches), asked.usage.calls > 0) == (2, True)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import disputa
 from disputa.options.models import from_llm_name
-from disputa.refining.replies import read_document, read_ledger, read_score
+from disputa.refining.replies import read_document, read_score
 from disputa.text.files import write_new
 from disputa.text.tokens import estimate_tokens
 from tests.fake_server import Refuse, Say, prose, sensible
@@ -77,8 +77,8 @@ def test_debaite_writes_the_files_that_its_users_expect(server):
     endings = ["1", "3", *(f"{number}-{critic}" for number in (2, 4) for critic in ids)]
     assert names == {f"{stem}-{ending}.md" for stem in stems for ending in endings}
     assert Path("out", f"{min(stems)}-2-{min(ids)}.md").read_text() == "Thin.\n\nScore: 9/10\n"
-    assert re.search(r"good enough(.|\n)*Best: .*-3\.md", result.stdout)
-    assert "accepted. fair" in result.stderr
+    assert re.search(r"good enough(.|\n)*handed back(.|\n)*Best: .*-1\.md", result.stdout)
+    assert "accepted. 1 of 1 notes led to an edit" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_documents_go_on_independently_and_critics_work_together(server):
             assert slow_may_go.wait(60)
         elif is_critique(call) and not slow_may_go.is_set():
             both_critics.wait()
-        elif "<ledger>" in call.prompt:
+        elif "<edit note=" in call.prompt:
             slow_may_go.set()
 
     server.script = script
@@ -121,7 +121,8 @@ def test_documents_go_on_independently_and_critics_work_together(server):
     ] * 2
 
 
-def test_the_best_version_is_kept_and_compared_blind(server):
+@pytest.mark.parametrize(("winner", "best"), [("best", 3), ("first", 1), ("undecided", 3)])
+def test_the_best_revision_is_handed_back_only_if_it_beats_the_draft(server, cli, winner, best):
     scores = iter([5, 7, 4])
 
     def script(call):
@@ -130,14 +131,16 @@ def test_the_best_version_is_kept_and_compared_blind(server):
         if is_draft(call):
             return "The original."
         if "A or B" in call.prompt:
-            first_is_original = "The original." in re.split(r"\bB\b", call.prompt)[0]
-            return "A" if first_is_original else "B"
+            first_is_original = "Text A:\nThe original.\n\nText B" in call.prompt
+            return {"first": "BA", "best": "AB", "undecided": "AA"}[winner][first_is_original]
         return None
 
     server.script = script
-    [document] = refine("a", rounds=6).documents
-    assert document.best == 3
-    assert (document.blind_check.winner, document.blind_check.orders_agreed) == ("first", True)
+    run = refine("a", rounds=6)
+    [document], shown = run.documents, cli("show", run.id).out
+    assert (document.best, document.blind_check.winner) == (best, winner)
+    assert ("the revision beat" in shown) == (winner == "best")
+    assert ("nothing improved" in shown) == (best == 1) != ("What changed" in shown)
 
 
 def test_the_ledger_and_diff_stay_out_of_the_document(server):
@@ -145,15 +148,15 @@ def test_the_ledger_and_diff_stay_out_of_the_document(server):
     old, new = run.documents[0].versions
 
     assert [(entry.critic, entry.decision, entry.reason) for entry in new.ledger] == [
-        (run.documents[0].id, "accepted", "fair"),
-        (run.documents[1].id, "rejected", "wrong"),
+        (run.documents[0].id, "accepted", "1 of 1 notes led to an edit"),
+        (run.documents[1].id, "rejected", "0 of 1 notes led to an edit; wrong"),
     ]
-    assert new.diff.endswith(f"-{old.text}\n+{new.text}")
+    assert new.diff.endswith(f" {old.text}\n+\n+{new.kept[0].new.strip()}")
     assert Path(new.file).read_text() == f"{new.text}\n"
     assert "accepted" not in new.text
-    assert run.usage.calls == len(server.calls) == 8
+    assert run.usage.calls == len(server.calls)
     run.export("run.md")
-    assert "rejected. wrong" in Path("run.md").read_text()
+    assert "rejected. 0 of 1 notes led to an edit; wrong" in Path("run.md").read_text()
 
 
 def test_critics_do_not_know_the_author_and_its_own_score_can_be_left_out(server):
@@ -211,21 +214,24 @@ def test_a_score_is_read_whatever_the_comments_say(comments, tenths):
 @pytest.mark.parametrize(
     "reply",
     [
-        "<ledger>1. accepted: yes</ledger>\nHere is the text:\n\n# Plan\n1. Accept the terms",
-        "<ledger>\n1. rejected: no\n<document>\n# Plan\n1. Accept the terms",
+        "Here is the text:\n\n# Plan\n1. Accept the terms",
+        "<document>\n# Plan\n1. Accept the terms",
         '"""\n# Plan\n1. Accept the terms\n"""\nI have rewritten it.',
-        "1. accepted: yes\n\n# Plan\n1. Accept the terms",
-        "# Plan\n1. Accept the terms\n\n## Changes made\n- tightened",
+        "```markdown\n# Plan\n1. Accept the terms",
+        "```markdown\n# Plan\n1. Accept the terms\n```\nThat is all.",
+        "# Plan\n1. Accept the terms\n```",
+        "# Plan\n1. Accept the terms\n\n---\nLet me know if you want more.",
         "Sure.\n<document>```markdown\n# Plan\n1. Accept the terms\n```</document> Hope it helps!",
     ],
 )
 def test_no_talk_leaks_into_a_document(reply):
-    assert read_document(reply, revised=True) == "# Plan\n1. Accept the terms"
+    assert read_document(reply) == "# Plan\n1. Accept the terms"
 
 
-def test_the_ledgers_own_template_is_no_decision():
-    reply = "<ledger>1. accepted, modified or rejected: why\n2. Modified: too long</ledger>"
-    assert read_ledger(reply) == {2: ("modified", "too long")}
+def test_code_in_a_document_is_closed_once():
+    whole = "Run:\n\n```sh\nls\n```"
+    for reply in (whole, whole.removesuffix("\n```"), f"```md\n{whole}\n```", f"```md\n{whole}"):
+        assert read_document(reply) == whole
 
 
 def test_an_unreadable_score_is_asked_again_and_then_left_out(server):
@@ -254,7 +260,7 @@ def test_a_cut_draft_is_continued_or_flagged(server):
     server.script = lambda call: Say(prose(call.prompt), "length")
     version = refine("a", rounds=1).documents[0].versions[0]
     assert version.flags == ["cut off by the token limit"]
-    assert "Incomplete" in Path(version.file).read_text()
+    assert Path(version.file).read_text() == f"{version.text}\n"
 
 
 def test_a_small_model_is_continued_from_its_own_words(server):
@@ -265,14 +271,14 @@ def test_a_small_model_is_continued_from_its_own_words(server):
     assert server.calls[1].body["messages"][-1]["content"] == "The plan begins with a"
 
 
-def test_a_long_draft_is_read_and_rewritten_in_parts(server):
+def test_a_long_draft_is_read_and_edited_in_parts(server):
     draft = "\n\n".join(prose(number, 8) for number in range(60))
     old, new = refine("a", rounds=3, draft=draft).documents[0].versions
 
     assert old.text == draft
     assert re.fullmatch(r"read in \d parts", old.critiques[0].flags[0])
-    assert any(flag.startswith("rewritten in") for flag in new.flags)
-    for kind in ("<complete>", "<ledger>"):
+    assert any(flag.startswith("edited in") for flag in new.flags)
+    for kind in ("<complete>", "<edit note="):
         seen = "".join(call.prompt for call in server.calls if kind in call.prompt)
         assert all(paragraph in seen for paragraph in draft.split("\n\n"))
     assert all(estimate_tokens(call.prompt) + call.limit <= 4096 for call in server.calls)
@@ -397,7 +403,7 @@ def test_checking_leaves_a_document_as_it_was_written(server, documents):
         "```python\nfree = [1, 2]\n```\n\n## Sources\n\n- The council's ledger.\n\n"
         "Sources: the gate and the shop.\nRefunds take a week."
     )
-    server.script = lambda call: None if is_critique(call) else f"<document>{draft}</document>"
+    server.script = lambda call: f"<document>{draft}</document>" if "<edit" in call.prompt else None
     versions = refine("a", draft=draft, knowledge=documents, rounds=3).documents[0].versions
     assert [version.text for version in versions] == [draft, draft]
     assert [[each.marker for each in version.citations] for version in versions] == [[1], [1]]

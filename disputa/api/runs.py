@@ -14,6 +14,7 @@ from disputa.records.run import FollowUp, RunRecord
 from disputa.reports.export import export
 from disputa.reports.html import framed, to_html
 from disputa.runs import asking, forking, judging, starting
+from disputa.runs.drafts import read_draft_to_refine
 from disputa.runs.driver import Driver
 from disputa.runs.store import RunStore
 from disputa.text.files import read_text
@@ -261,7 +262,7 @@ def _refine(
         settings,
         read_text(brief) if isinstance(brief, Path) else brief,
         brief.stem if isinstance(brief, Path) else "document",
-        read_text(draft) if isinstance(draft, Path) else draft,
+        read_draft_to_refine(draft, ignore) if isinstance(draft, Path) else draft,
         objects,
     )
 

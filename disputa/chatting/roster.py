@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 from disputa.options.chat import ChatPlan
 
 _POSITIONS_KEPT = 4
+# Of what people said to a persona, and of what the other personas did.
+_MEMORIES_KEPT = {True: 6, False: 3}
 _FIRST_BENCH = 10
 _LONGEST_BENCH = 500
 
@@ -14,6 +16,13 @@ _LONGEST_BENCH = 500
 class Position(BaseModel):
     topic: str
     claim: str
+
+
+class Memory(BaseModel):
+    speaker: str
+    words: str
+    turn: int
+    is_person: bool
 
 
 class Roster(BaseModel):
@@ -37,6 +46,11 @@ class Roster(BaseModel):
     summary: str = ""
     summarized: int = Field(0, description="The last turn that the summary covers.")
     positions: dict[str, list[Position]] = {}
+    stands: list[str] = Field([], description="The two opposed stands on the topic.")
+    sides: dict[str, int] = Field({}, description="Which of them each persona holds.")
+    conceded: list[str] = Field([], description="Who has given ground on this topic.")
+    lives: dict[str, list[str]] = Field({}, description="Facts, by persona's name and prompt.")
+    memories: dict[str, list[Memory]] = {}
 
     failures: dict[str, int] = Field({}, description="In a row, by persona.")
     benched_until: dict[str, int] = {}
@@ -50,6 +64,9 @@ class Roster(BaseModel):
         self.awake, self.asleep = order[: plan.seats], order[plan.seats :]
         self.due = [name for name in self.due if name in self.awake] or list(self.awake)
         self.positions = {name: held for name, held in self.positions.items() if name in order}
+        self.memories = {name: held for name, held in self.memories.items() if name in order}
+        cast = {persona.identity for persona in plan.personas}
+        self.lives = {identity: life for identity, life in self.lives.items() if identity in cast}
         self.called, self.failures, self.benched_until = None, {}, {}
 
     def is_fit(self, name: str) -> bool:
@@ -89,6 +106,18 @@ class Roster(BaseModel):
                 -_POSITIONS_KEPT:
             ]
 
+    def remember(self, name: str, memory: Memory) -> None:
+        """Of another persona, only the latest."""
+        held = self.memories.get(name, [])
+        others = [each for each in held if each.is_person != memory.is_person]
+        alike = [
+            each
+            for each in held
+            if each.is_person == memory.is_person and each.turn != memory.turn
+            if memory.is_person or each.speaker != memory.speaker
+        ]
+        self.memories[name] = others + [*alike, memory][-_MEMORIES_KEPT[memory.is_person] :]
+
     def failed(self, name: str) -> int:
         """Bench the persona, for longer each time. Returns for how many turns."""
         self.failures[name] = self.failures.get(name, 0) + 1
@@ -112,6 +141,7 @@ class Roster(BaseModel):
         self.topic, self.topic_drawn, self.topic_since = topic, drawn, turn
         self.topic_spoken = self.staleness = 0
         self.summary, self.summarized = "", turn
+        self.stands, self.sides, self.conceded = [], {}, []
 
     def _candidates(self) -> list[str]:
         return [name for name in self.due if self.is_fit(name) and name != self.last_speaker]

@@ -50,13 +50,16 @@ class Statement(BaseModel):
     """Its heading and the last few sentences, which tell what "the study" is."""
 
 
-def statements_in(text: str) -> list[Statement]:
-    """Every sentence, list item and table row that may state a fact. Code and references do not."""
+def statements_in(text: str, *, every: bool = False) -> list[Statement]:
+    """The sentences, list items and table rows that may state a fact, or `every` one of them.
+
+    Code and references are left out.
+    """
     found, context, heading, before = [], "", "", ""
     for start, end, wording in _pieces(text):
         if start == end:
             heading, before = wording[:_LONGEST_CONTEXT], ""
-        elif _may_be_fact(wording):
+        elif every or _may_be_fact(wording):
             topic = f"{heading} {before}".strip()
             before = f"{before} {wording}"[-_LONGEST_CONTEXT:]
             found.append(

@@ -12,7 +12,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.option("-m", "--models", metavar="A,B", help="The models, with commas.  [required]")
-@click.option("-i", "--input", "brief", required=True, type=_FILE, help="The brief.")
+@click.option("-i", "--input", "brief", type=_FILE, help="The brief; optional with --draft.")
 @click.option("-r", "--rounds", type=int, metavar="N", help="The last round.  [default: 10]")
 @click.option("--min-rounds", type=int, metavar="N", help="Stop no sooner.  [default: 3]")
 @click.option("-t", "--threshold", type=float, help="Good enough, on 0-10.  [default: 8.0]")
@@ -23,7 +23,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 @click.option("--exclude-self", is_flag=True, default=None, help="Leave out authors' own scores.")
 @click.option("--patience", type=int, metavar="N", help="Stop after N scorings with no new best.")
 @click.option("--rubric", type=_FILE, help="A file that says what a good document is.")
-@click.option("--draft", type=_FILE, help="Start from this draft.")
+@click.option("--draft", type=_FILE, help="Start from this draft: text, Word, PDF and more.")
 @click.option("--knowledge", type=click.Path(), metavar="PATH", help="Documents to cite.")
 @click.option("--merge", is_flag=True, default=None, help="End by merging the best versions.")
 @cap_options
@@ -32,7 +32,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 @config_option
 @json_option
 def refine(
-    brief: Path,
+    brief: Path | None,
     rubric: Path | None,
     draft: Path | None,
     verbose: bool,
@@ -48,10 +48,16 @@ def refine(
     """
     from disputa.text.files import read_text
 
+    if not (named := brief or draft):
+        raise click.UsageError("Missing option '-i' / '--input'. Give a brief, or a --draft.")
     settings = settings_from(config, "refine", rubric=rubric and read_text(rubric), **flags)
-    brief_text, draft_text = read_text(brief), read_text(draft) if draft else None
+    brief_text = read_text(brief) if brief else None
 
     from disputa.cli.following import follow
+    from disputa.cli.terminal import Terminal
+    from disputa.runs.drafts import read_draft_to_refine
     from disputa.runs.starting import start_refine
 
-    follow(start_refine(settings, brief_text, brief.stem, draft_text), as_json, verbose=verbose)
+    with Terminal(quiet=True) as terminal:
+        draft_text = read_draft_to_refine(draft, terminal.emit) if draft else None
+    follow(start_refine(settings, brief_text, named.stem, draft_text), as_json, verbose=verbose)

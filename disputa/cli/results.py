@@ -10,7 +10,7 @@ from disputa.reports import check
 from disputa.reports.brief import brief_sections, question_sections
 from disputa.reports.labels import evidence_line
 from disputa.reports.method import method_sections
-from disputa.reports.refinement import conclusions, score_table
+from disputa.reports.refinement import change_sections, conclusions, score_table
 from disputa.reports.sections import Section
 
 _CLAIMS_ON_A_SCREEN = 5
@@ -27,6 +27,7 @@ def show_outcome(run: RunRecord, terminal: Terminal) -> None:
             for line in lines:
                 terminal.note(line, indent="  ")
     if run.documents:
+        show_sections(change_sections(run.documents), terminal)
         terminal.table(score_table(run.documents))
         terminal.show("\n" + "\n".join(conclusions(run.documents)))
     show_sections(method_sections(run.verdict) + brief_sections(run), terminal)

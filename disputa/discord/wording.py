@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from discord.utils import escape_markdown
 
-from disputa.chatting.state import NOTICE, PERSON
+from disputa.chatting.state import CHAT, NOTICE, PERSON
 from disputa.discord.splitting import FENCE, LONGEST_POST, close_fence, split
-from disputa.records.marks import inline, notes_on
+from disputa.records.marks import inline, mark_of, notes_on
 from disputa.records.run import RunRecord
-from disputa.records.turns import Turn
+from disputa.records.turns import Sourced, Turn
 from disputa.reports.brief import brief_sections
 from disputa.reports.labels import turn_heading
 from disputa.reports.sections import Section
@@ -47,6 +47,8 @@ def turn_parts(turn: Turn) -> list[str]:
         return split(_plain(turn.text))
     heading = [_SMALL_PRINT + turn_heading(turn)] if turn.side else []
     notes = [f"{mark} {what}" for mark, what in notes_on(turn)]
+    if turn.stage == CHAT and (sources := _sources(turn)):
+        notes = [sources]
     notes += [f"Flagged: {inline(flag)}" for flag in turn.flags]
     said = close_fence(_in_full_size(turn.text))
     lines = [*heading, said, *(_SMALL_PRINT + _plain(note) for note in notes)]
@@ -59,6 +61,16 @@ def brief_text(run: RunRecord) -> str:
         return [f"**{section.title}**", *section.paragraphs, *items]
 
     return _in_full_size("\n\n".join("\n".join(lines(each)) for each in brief_sections(run)))
+
+
+def _sources(turn: Turn) -> str:
+    """One line for a post whose claims all hold: a chat has no room for more."""
+    found: list[Sourced] = [*turn.citations, *turn.claims]
+    if not found or any(mark_of(each).tone != "good" for each in found):
+        return ""
+    numbers = [f"[{each.marker}] " for each in turn.citations] + [""] * len(turn.claims)
+    places = (inline(each.place).rsplit(" · ", 1)[0] for each in found)
+    return "✓ Source: " + "; ".join(dict.fromkeys(map(str.__add__, numbers, places)))
 
 
 def _in_full_size(text: str) -> str:

@@ -21,10 +21,10 @@ from disputa.text.files import decode
 
 KINDS = "PDF, Word, PowerPoint, OpenDocument, EPUB, Markdown, HTML or text"
 MARKDOWN = (".md", ".markdown", ".mdown", ".mkd")
-_HTML = (".html", ".htm", ".xhtml")
+HTML = (".html", ".htm", ".xhtml")
 _ARCHIVES = (".docx", ".pptx", ".odt", ".epub")
 PACKED = (".pdf", *_ARCHIVES)
-EXTRACTED = (*PACKED, *_HTML)
+EXTRACTED = (*PACKED, *HTML)
 """Their text is drawn from the file, and is not what was typed into it."""
 READABLE = frozenset((*EXTRACTED, *MARKDOWN, ".txt", ".text", ".rst"))
 _ADVICE = {
@@ -126,8 +126,8 @@ def _read_unpaged(path: Path, kind: str) -> tuple[list[Paragraph], Declared]:
         text = decode(path.read_bytes())
     except ValueError:
         raise Unreadable("it is not text in any usual encoding; save it as UTF-8") from None
-    if kind in (*_HTML, *MARKDOWN):
+    if kind in (*HTML, *MARKDOWN):
         from disputa.documents.markup import read_html, read_markdown
 
-        return read_html(text) if kind in _HTML else read_markdown(text)
+        return read_html(text) if kind in HTML else read_markdown(text)
     return list(map(Paragraph, unwrap(tidy(text)).split("\n\n"))), Declared()

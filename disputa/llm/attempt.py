@@ -38,7 +38,7 @@ class Attempt:
         self._on_text = on_text
         self._longest = longest
         self.has_room_to_reason = longest is not None
-        self._cast = request.speaker, request.others, request.titles
+        self._cast = request.speaker, request.others, request.titles, request.addressee
         self._cleaner = ReplyCleaner(*self._cast)
         self._raw = ""
         self._whole = Piece()

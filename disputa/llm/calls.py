@@ -38,6 +38,7 @@ class Request:
     others: tuple[str, ...] = ()
     titles: tuple[str, ...] = ()
     """What else the speaker may be labelled as."""
+    addressee: str | None = None
     trace: Mapping[str, str | int] = field(default_factory=dict)
 
     @property

@@ -60,12 +60,16 @@ class ReplyCleaner:
     """Cleans one reply. With no speaker it is a document, whose code and JSON are left alone."""
 
     def __init__(
-        self, speaker: str | None = None, others: Iterable[str] = (), titles: Iterable[str] = ()
+        self,
+        speaker: str | None = None,
+        others: Iterable[str] = (),
+        titles: Iterable[str] = (),
+        addressee: str | None = None,
     ) -> None:
-        """`titles` also stand for the speaker."""
+        """`titles` also stand for the speaker. A reply may open with its `addressee`'s label."""
         self._controls = _ControlFilter()
         self._tags = _TagFilter(is_document=speaker is None)
-        self._labels = _LabelFilter(speaker, others, titles)
+        self._labels = _LabelFilter(speaker, others, titles, addressee)
         self._edges = _EdgeFilter()
         # True once the model began someone else's lines; the caller can stop the stream.
         self.ended = False
@@ -90,7 +94,11 @@ class ReplyCleaner:
 
 
 def clean_reply(
-    text: str, speaker: str | None = None, others: Iterable[str] = (), titles: Iterable[str] = ()
+    text: str,
+    speaker: str | None = None,
+    others: Iterable[str] = (),
+    titles: Iterable[str] = (),
+    addressee: str | None = None,
 ) -> str:
     """Clean a whole reply.
 
@@ -105,7 +113,7 @@ def clean_reply(
         if tags.closed_unopened_reasoning:
             start = position
             break
-    cleaner = ReplyCleaner(speaker, others, titles)
+    cleaner = ReplyCleaner(speaker, others, titles, addressee)
     return cleaner.feed(text[start:]) + cleaner.finish()
 
 
@@ -254,6 +262,7 @@ class _Label:
     """A name at the start of a line, as in `Ada:`, `**Ada** (affirmative):` or `### Ada`."""
 
     def __init__(self, name: str) -> None:
+        self.name = name
         parts = [
             r"[ \t#*_\[]{0,8}",
             *map(re.escape, name),
@@ -270,7 +279,14 @@ class _Label:
 class _LabelFilter:
     """Drops the speaker's own label, and everything from another speaker's label on."""
 
-    def __init__(self, speaker: str | None, others: Iterable[str], titles: Iterable[str]) -> None:
+    def __init__(
+        self,
+        speaker: str | None,
+        others: Iterable[str],
+        titles: Iterable[str],
+        addressee: str | None,
+    ) -> None:
+        self._addressee = addressee
         self._own = [_Label(name) for name in (speaker, *titles) if name]
         self._labels = self._own + [_Label(name) for name in others if name]
         self._held = ""
@@ -306,12 +322,16 @@ class _LabelFilter:
         if self._at_line_start:
             for label in self._labels:
                 if label.whole.fullmatch(line):
-                    self._drop(line, own=label in self._own)
-                    return ""
+                    # In a chat, "Ada: no" at the start is said to Ada, and not by her.
+                    called = self._addressee if label.name == self._addressee else None
+                    self._drop(line, own=label in self._own or bool(called))
+                    self._addressee = None if called else self._addressee
+                    return f"{called}, " if called else ""
             if any(label.beginning.fullmatch(line) for label in self._labels):
                 self._held = line
                 return ""
         self._at_line_start = character == "\n"
+        self._addressee = None if line.strip() else self._addressee
         return line
 
     def _drop(self, label: str, *, own: bool) -> None:

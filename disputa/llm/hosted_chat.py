@@ -16,14 +16,14 @@ from pydantic import SecretStr
 from disputa.errors import ModelError, redact
 from disputa.llm.calls import Learned, NeedsRoom, Piece, Request, Transient
 from disputa.llm.dialect import Way, at_fault, ways_to_ask
-from disputa.llm.endpoints import Endpoint, endpoint
+from disputa.llm.endpoints import Endpoint
 from disputa.llm.listing import context_advice, find_abilities
 from disputa.llm.messages import first_token_probabilities, to_messages, trace_config
 from disputa.llm.refusals import Refusal
 from disputa.llm.spending import price_list
 from disputa.ollama.address import is_loopback
 from disputa.options.models import PROVIDERS, ModelName, retirement
-from disputa.options.settings import Settings
+from disputa.options.settings import ModelSettings
 from disputa.records.events import Emit
 
 _TOO_LONG = re.compile(r"context[ _](?:length|size|window|limit)|n_ctx|prompt is too long", re.I)
@@ -76,14 +76,14 @@ def _connections(base_url: str) -> Any:
 
 
 class HostedChat:
-    def __init__(self, name: ModelName, settings: Settings, emit: Emit, url: str = "") -> None:
-        self._name = name
-        where = endpoint(name, settings)
-        self._where = dataclasses.replace(where, base_url=url.rstrip("/") or where.base_url)
-        self._chat = _client(self._where, name.name)
-        self.server = self._where.base_url
-        self.abilities = find_abilities(name, self._where, settings.models, emit)
-        self.price = price_list(name, self._where, settings.models)
+    def __init__(
+        self, name: ModelName, where: Endpoint, settings: ModelSettings, emit: Emit
+    ) -> None:
+        self._name, self._where = name, where
+        self._chat = _client(where, name.name)
+        self.server = where.base_url
+        self.abilities = find_abilities(name, where, settings, emit)
+        self.price = price_list(name, where, settings)
         if self.server == PROVIDERS["openai"].url:
             self._do_without("max_tokens")
 

@@ -124,13 +124,19 @@ class Models:
         return backends
 
     def _connect(self, name: ModelName, url: str, emit: Emit) -> Backend:
-        if name.on_ollama:
+        settings = self._settings
+        if name.on_ollama and (url or settings.models.engine == "ollama"):
             from disputa.llm.ollama_chat import OllamaChat
 
-            return OllamaChat(name, self._settings, emit, url)
-        from disputa.llm.hosted_chat import HostedChat
+            return OllamaChat(name, settings, emit, url)
+        from disputa.llm import endpoints, hosted_chat, llama_cpp
 
-        return HostedChat(name, self._settings, emit, url)
+        if name.on_ollama:
+            where = llama_cpp.serve(name, settings, emit)
+        else:
+            where = endpoints.endpoint(name, settings)
+        where = dataclasses.replace(where, base_url=url.rstrip("/") or where.base_url)
+        return hosted_chat.HostedChat(name, where, settings.models, emit)
 
     def _ask_until_answered(self, request: Request, emit: Emit, turn: int | None) -> Reply:
         self.open(request.model, emit)

@@ -25,6 +25,8 @@ class ModelInfo:
     """Its template begins every reply with `<think>`, and has no switch for that."""
     continues_replies: bool = True
     """Most of Ollama's built-in renderers close a reply's first words as a message."""
+    file: str = ""
+    """Its weights, on the server's computer."""
 
     @property
     def name(self) -> str:
@@ -92,7 +94,9 @@ def _info(tag: str, entry: Json, shown: Json) -> ModelInfo:
     )
     looks_like_embedder = _EMBEDDER_HINTS.search(f"{tag} {details.get('family')}")
     template = str(shown.get("template") or "")
-    renderer = re.search(r"^RENDERER (\S+)", str(shown.get("modelfile") or ""), re.MULTILINE)
+    recipe = str(shown.get("modelfile") or "")
+    renderer = re.search(r"^RENDERER (\S+)", recipe, re.MULTILINE)
+    file = re.search(r"^FROM (.+)", recipe, re.MULTILINE)
     return ModelInfo(
         tag=tag,
         context_length=int(context) if context else None,
@@ -105,6 +109,7 @@ def _info(tag: str, entry: Json, shown: Json) -> ModelInfo:
         opens_reasoning=template.rfind("<think>") > template.rfind("</think>")
         and not re.search(r"\.Think\b|enable_thinking", template),
         continues_replies=not renderer or renderer[1].startswith("qwen3"),
+        file=file[1].strip() if file else "",
     )
 
 

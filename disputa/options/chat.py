@@ -1,5 +1,6 @@
 """What a caller may ask of a chat."""
 
+import zlib
 from typing import Self
 
 from pydantic import Field, field_validator, model_validator
@@ -21,6 +22,14 @@ class Persona(Strict):
         "",
         examples=["You are a blunt night nurse."],
         description="Its interests, values and voice.",
+    )
+    voice: str = Field(
+        "", examples=["Blunt, in short bursts."], description="How it writes, in a line."
+    )
+    facts: list[str] = Field(
+        [],
+        examples=[["You have two cats."]],
+        description="Fixed facts of its life. Default: its model makes up three, once.",
     )
     avatar: str | None = Field(
         None,
@@ -94,6 +103,11 @@ class ChatInput(ChatOptions):
 
 class CastPersona(Persona):
     model: str
+
+    @property
+    def identity(self) -> str:
+        """With another prompt, it is someone else."""
+        return f"{self.name} {zlib.crc32(self.system_prompt.encode(errors='replace'))}"
 
 
 class ChatPlan(ChatOptions):

@@ -69,6 +69,9 @@ class Price(Strict):
 
 class ModelSettings(Strict):
     context: int = Field(4096, ge=512, description="Context of Ollama models, in tokens.")
+    engine: Literal["ollama", "llama.cpp"] = Field(
+        "ollama", description="What runs Ollama's models. `llama.cpp` needs the `fast` extra."
+    )
     hosted_context: int = Field(
         32768, ge=512, description="Context of other servers' models, where they do not say."
     )

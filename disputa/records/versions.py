@@ -5,12 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from disputa.records.turns import Citation
+from disputa.records.turns import Citation, Claim
 from disputa.records.usage import Usage
 
 Stop = Literal["threshold", "rounds", "plateau", "budget", "failed", "merged"]
 Decision = Literal["accepted", "modified", "rejected", "unanswered"]
 MERGED = "merged"
+CUT_OFF = "cut off by the token limit"
+CHECK = "check"
+"""The critic that holds a version against the documents."""
 
 
 class Critique(BaseModel):
@@ -30,6 +33,21 @@ class LedgerEntry(BaseModel):
     reason: str = ""
 
 
+class Edit(BaseModel):
+    """A change that the author proposed, whether or not it was kept."""
+
+    start: int = Field(description="Where `old` begins in the version before.")
+    old: str
+    new: str
+    critic: str = Field(description="A critic's id, or `check`.")
+    note: str = Field(description="The critique that it answers.")
+    refused: str | None = Field(None, description="Why it was not kept.")
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.old)
+
+
 class Version(BaseModel):
     round: int
     text: str
@@ -39,8 +57,21 @@ class Version(BaseModel):
     critiques: list[Critique] = []
     ledger: list[LedgerEntry] = Field([], description="On the critiques of the version before.")
     diff: str = Field("", description="From the version before, as a unified diff.")
+    edits: list[Edit] = Field([], description="To the version before.")
     citations: list[Citation] = []
+    claims: list[Claim] = Field([], description="Its statements of fact that cite nothing.")
+    sources: list[str] = Field([], description="What its author cited, to be listed below it.")
     flags: list[str] = []
+
+    @property
+    def kept(self) -> list[Edit]:
+        return [edit for edit in self.edits if not edit.refused]
+
+    @property
+    def whole(self) -> str:
+        """As in its file."""
+        listed = "".join(f"- {source}\n" for source in self.sources)
+        return f"{self.text}\n" + f"\n## Sources\n\n{listed}" * bool(listed)
 
 
 class BlindCheck(BaseModel):
@@ -59,12 +90,19 @@ class Document(BaseModel):
     best: int | None = Field(None, description="The round of its best version.")
     versions: list[Version] = []
     blind_check: BlindCheck | None = None
+    open_points: list[str] = Field([], description="What its best version needs a person for.")
     error: str | None = None
     usage: Usage = Usage()
 
     @property
     def best_version(self) -> Version | None:
         return next((version for version in self.versions if version.round == self.best), None)
+
+    @property
+    def score(self) -> float | None:
+        """Of its best version. One that was only compared blind has that of the last scored."""
+        scores = [each.score for each in self.versions if each.round <= (self.best or 0)]
+        return next((score for score in reversed(scores) if score is not None), None)
 
 
 def mean_score(critiques: list[Critique], without: str | None = None) -> float | None:
@@ -73,19 +111,9 @@ def mean_score(critiques: list[Critique], without: str | None = None) -> float |
     return round(fmean(scores), 6) if scores else None
 
 
-def best_round(versions: list[Version]) -> int | None:
-    """The highest score, and of equals the latest. With no score at all, the latest."""
-    ranked = [
-        (-1 if version.score is None else version.score, version.round) for version in versions
-    ]
-    return max(ranked)[1] if ranked else None
-
-
 def best_document(documents: list[Document]) -> Document | None:
-    def score(document: Document) -> float:
-        version = document.best_version
-        return -1 if version is None or version.score is None else version.score
-
     return max(
-        (each for each in documents if each.versions and each.id != MERGED), key=score, default=None
+        (each for each in documents if each.versions and each.id != MERGED),
+        key=lambda document: -1 if document.score is None else document.score,
+        default=None,
     )

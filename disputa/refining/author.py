@@ -2,20 +2,19 @@
 
 import dataclasses
 
-from disputa.checking.speeches import Grounds, check_text
-from disputa.checking.support import Checker
 from disputa.errors import ModelError
 from disputa.llm.calls import Request, continue_text
 from disputa.options.refine import RefinePlan
 from disputa.records.usage import Usage
-from disputa.records.versions import Document, Version
+from disputa.records.versions import CUT_OFF, Document, Version
+from disputa.refining.facts import check_version, checker_for
+from disputa.refining.gaps import with_gaps
 from disputa.refining.planning import model_name
 from disputa.refining.replies import read_document
 from disputa.refining.state import Refinement
 from disputa.step import Step
 from disputa.text.tokens import estimate_tokens, head
 
-CUT_OFF = "cut off by the token limit"
 # Kept free in every prompt, for the end of a reply that has to be continued.
 CONTINUATION_TOKENS = 260
 _CONTINUATIONS = 2
@@ -34,7 +33,7 @@ def first_version(refinement: Refinement, step: Step) -> Version:
         text = read_document(reply)
     if not text:
         raise ModelError(f"{refinement.model}: the reply held no document.")
-    return checked_version(step, plan, writer, 1, text, cut)
+    return checked_version(step, plan, writer, text, cut)
 
 
 def merge_request(
@@ -60,7 +59,7 @@ def merge_request(
 
 
 def reply_limit(step: Step, plan: RefinePlan, writer: str) -> int:
-    """A version must later fit in a prompt, beside its critiques and its successor."""
+    """A version must later fit in a prompt, beside its critiques and their edits."""
     return min(
         plan.draft_tokens, step.abilities(model_name(step, plan.writers[writer])).context // 4
     )
@@ -114,17 +113,16 @@ def _joined(text: str, more: str) -> str:
     return text + ("\n\n" if more.startswith(("#", "- ")) else " ") + more
 
 
-def checked_version(
-    step: Step, plan: RefinePlan, writer: str, number: int, text: str, cut: bool
-) -> Version:
-    version = Version(round=number, text=text)
-    if plan.evidence:
-        checker = Checker(step, model_name(step, plan.checker_model or plan.writers[writer]))
-        checked = check_text(
-            text, Grounds(plan.evidence, plan.brief, checker=checker), verbatim=True
-        )
-        version.citations, version.flags = checked.citations, checked.flags
+def checked_version(step: Step, plan: RefinePlan, writer: str, text: str, cut: bool) -> Version:
+    """Of a text that was written whole, by a model or by the user."""
+    version = Version(round=1, text=text)
+    if text != plan.draft:
+        told = [plan.brief, plan.draft or "", *(item.passage.text for item in plan.evidence)]
+        version.text, invented = with_gaps(text, "\n".join(told))
+        if invented:
+            version.flags.append(f"gaps stand for figures with no source: {'; '.join(invented)}")
+    check_version(version, checker_for(step, plan, writer), plan)
     if cut:
         version.flags.append(CUT_OFF)
-        step.warn(f"Round {number} is {CUT_OFF}. Raise refine.draft_tokens or models.context.")
+        step.warn(f"The draft is {CUT_OFF}. Raise refine.draft_tokens or models.context.")
     return version

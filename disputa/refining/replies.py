@@ -1,8 +1,8 @@
-"""Reading a critic's comments and score, and an author's ledger and new version."""
+"""Reading a critic's comments and score, and an author's document."""
 
 import re
 
-from disputa.records.versions import Decision
+from disputa.checking.layout import read_layout
 
 _NUMBER = r"(\d{1,3}(?:[.,]\d+)?)"
 _SCORE = re.compile(
@@ -12,33 +12,23 @@ _LABELLED = re.compile(
     r"^\W*(?:(?:overall|final|completeness)\s+)?(?:score|rating|completeness)[\s*]*(?::|is|=)(.*)$",
     re.IGNORECASE | re.MULTILINE,
 )
-_ENTRY = re.compile(
-    r"^\W*(?:critique\s*)?(\d+)\W+(accept|modif|partial|partly|reject)\w*\W*(.*)$",
-    re.IGNORECASE | re.MULTILINE,
-)
-_DECISIONS: dict[str, Decision] = {"accept": "accepted", "reject": "rejected"}
 _PREAMBLE = re.compile(
     r"\A(?:sure|certainly|of course|here(?:'s| is)|below is)\b[^\n]*:[ \t]*\n+", re.IGNORECASE
 )
 _AFTERWORD = re.compile(
-    r"^[#* ]*(?:ledger|changes made|responses? to (?:the )?(?:critiques?|feedback))[*: ]*$",
-    re.IGNORECASE | re.MULTILINE,
+    r"\n+(?:---+\n+)?\W{0,3}(?:let me know if|feel free to (?:adjust|modify|customi[sz]e)"
+    r"|I hope this|this (?:document|draft|version) (?:is designed|aims|follows|covers|meets)"
+    r" [^\n]*brief)[^\n]*\Z",
+    re.IGNORECASE,
 )
-_FENCED = re.compile(r"\A```(?:markdown|md)\n(.*)\n```\Z", re.DOTALL)
-
-
-def _tag(name: str, until: str) -> re.Pattern[str]:
-    """An element that a model may have left open."""
-    return re.compile(rf"<{name}>(.*?)(?:</{name}>|(?=<{until}>)|\Z)", re.DOTALL | re.IGNORECASE)
-
-
+_WRAPPER = re.compile(r"\A```(?:markdown|md)[ \t]*\n")
+_FENCE = re.compile(r"^ {0,3}(```+|~~~+)", re.MULTILINE)
 _CLOSED_COMMENTS = re.compile(r"<comments>(.*?)</comments>", re.DOTALL | re.IGNORECASE)
 _COMPLETE = re.compile(r"<complete>([^<]*)(?:</complete>)?", re.IGNORECASE)
 # Small models scatter these among their comments.
 _TAGS = re.compile(
     r"<complete>[^<\n]{0,12}(?:</complete>|\Z)|</?(?:comments|complete)>", re.IGNORECASE
 )
-_LEDGER = _tag("ledger", "document")
 _DOCUMENT = re.compile(r"<document>(.*)</document>|<document>(.*)", re.DOTALL | re.IGNORECASE)
 
 
@@ -62,44 +52,30 @@ def _number(text: str) -> float | None:
 def read_comments(reply: str) -> str:
     closed = _CLOSED_COMMENTS.findall(reply)
     text = "\n\n".join(closed) if closed else reply
-    return _TAGS.sub("", text).strip()
+    # The prompt's own sign for the faulty words.
+    return _TAGS.sub("", text).replace('"…": ', "").strip()
 
 
-def read_ledger(reply: str) -> dict[int, tuple[Decision, str]]:
-    """Decisions and reasons, by the critique's number."""
-    ledger = _LEDGER.search(reply)
-    entries: dict[int, tuple[Decision, str]] = {}
-    for number, word, reason in _ENTRY.findall(ledger[1] if ledger else _DOCUMENT.sub("", reply)):
-        # A small model may copy the prompt's own "accepted, modified or rejected".
-        if reason.lower().startswith("modified or rejected"):
-            continue
-        entries.setdefault(
-            int(number[:6]), (_DECISIONS.get(word.lower(), "modified"), reason.strip())
-        )
-    return entries
-
-
-def read_document(reply: str, *, revised: bool = False) -> str:
-    """The document alone, without the author's talk about it."""
-    if marked := _DOCUMENT.search(reply):
-        text = _LEDGER.sub("", marked[1] or marked[2] or "")
-    else:
-        text = _LEDGER.sub("", reply).replace("</document>", "")
-        if revised:
-            text = _ENTRY.sub(
-                _unless_ledger_line, _AFTERWORD.split(text)[0] or _AFTERWORD.sub("", text)
-            )
-    text = _FENCED.sub(r"\1", _PREAMBLE.sub("", text.strip()).strip())
-    # The prompt shows the old version between these marks, and a model may keep them.
+def read_document(reply: str) -> str:
+    """The document alone, without the author's talk about it, and with its code fences closed."""
+    marked = _DOCUMENT.search(reply)
+    text = (marked[1] or marked[2] or "") if marked else reply.replace("</document>", "")
+    text = _AFTERWORD.sub("", _PREAMBLE.sub("", text.strip())).strip()
+    if wrapper := _WRAPPER.match(text):
+        text = text[wrapper.end() :]
+        if len(_FENCE.findall(text)) % 2:
+            text = text.rpartition("```")[0]
+    # A prompt shows documents between these marks, and a model may keep them.
     if text.startswith('"""'):
         text = text[3:].rpartition('\n"""')[0] or text[3:]
-    return text.strip()
+    return _with_fence_closed(text.strip())
 
 
-def _unless_ledger_line(entry: re.Match[str]) -> str:
-    """ "1. accepted: why" is talk; "1. Accept the terms" is a step in a document."""
-    return (
-        ""
-        if re.search(r"(?:accept|modif|reject)\w*\**\s*[:–—-]", entry[0], re.IGNORECASE)
-        else entry[0]
-    )
+def _with_fence_closed(text: str) -> str:
+    """An open fence would take in whatever came after it."""
+    more = f"{text}\n\n."
+    start, end = [(0, 0), *read_layout(more).code_blocks][-1]
+    opening = _FENCE.match(text, start) if end == len(more) else None
+    if not opening:
+        return text
+    return f"{text}\n{opening[1]}" if "\n" in text[start:] else text[:start].rstrip()

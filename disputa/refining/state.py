@@ -1,6 +1,5 @@
 """What the refine graph keeps between steps, and the rules for when a document stops."""
 
-import difflib
 import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from disputa.errors import AccountError, ModelError
 from disputa.options.refine import RefinePlan
 from disputa.records.run import Json
 from disputa.records.usage import Usage
-from disputa.records.versions import Critique, Document, Stop, Version, best_round, mean_score
+from disputa.records.versions import CHECK, Document, Stop, Version, mean_score
 from disputa.step import Log, Spent, Step
 from disputa.text.tokens import estimate_tokens
 
@@ -64,39 +63,32 @@ class Refinement:
 
     @cached_property
     def versions(self) -> list[Version]:
-        critiques = [Critique.model_validate(each) for each in self.state.get("critiques", ())]
-        critiques.sort(key=lambda each: self.plan.ids.index(each.critic))
-        versions = [Version.model_validate(draft) for draft in self.state.get("drafts", ())]
-        for version in versions:
-            version.critiques = [each for each in critiques if each.round == version.round + 1]
-            version.score_without_author = mean_score(version.critiques, without=self.writer)
-            everyone = mean_score(version.critiques)
-            version.score = version.score_without_author if self.plan.exclude_self else everyone
-        return versions
+        return [self._version(draft) for draft in self.state.get("drafts", ())]
+
+    @cached_property
+    def latest(self) -> Version:
+        """Most steps need no other, and so take no longer as the rounds go by."""
+        return self._version(self.state["drafts"][-1])
+
+    @property
+    def reworked(self) -> set[tuple[bool, str]]:
+        """The words that any edit took or gave, and whether that was for the check."""
+        edits = (edit for draft in self.state["drafts"] for edit in draft.get("edits", ()))
+        return {(edit["critic"] == CHECK, edit[key]) for edit in edits for key in ("old", "new")}
 
     @property
     def round(self) -> int:
         """The last round that is over."""
-        latest = self.versions[-1]
-        return latest.round + bool(latest.critiques)
+        return self.latest.round + bool(self.latest.critiques)
 
     @property
     def critics(self) -> list[str]:
         """A model that has failed for good is not asked again."""
-        dropped = {
-            each.critic for version in self.versions for each in version.critiques if each.error
-        }
-        return [critic for critic in self.plan.ids if critic not in dropped]
+        return [critic for critic in self.plan.ids if critic not in self._failures]
 
     @property
     def error(self) -> str | None:
-        own = (
-            c.error
-            for version in self.versions
-            for c in version.critiques
-            if c.critic == self.writer
-        )
-        return self.state.get("error") or next(filter(None, own), None)
+        return self.state.get("error") or self._failures.get(self.writer)
 
     @property
     def stop(self) -> Stop | None:
@@ -104,7 +96,7 @@ class Refinement:
         plan = self.plan
         if self.state.get("error"):
             return "failed"
-        score, may_stop = self.versions[-1].score, self.round >= plan.min_rounds
+        score, may_stop = self.latest.score, self.round >= plan.min_rounds
         if may_stop and score is not None and score >= plan.threshold:
             return "threshold"
         if self.round >= plan.rounds:
@@ -117,34 +109,48 @@ class Refinement:
 
     def can_afford(self, readings: int) -> bool:
         """Whether this document's equal share of the cap covers handling it so many times more."""
-        each = estimate_tokens(self.plan.brief + self.versions[-1].text) + _CALL_TOKENS
+        each = estimate_tokens(self.plan.brief + self.latest.text) + _CALL_TOKENS
         return self.plan.allows(self.usage, readings * each, share=1 / len(self.plan.ids))
 
     def document(self, stopped: Stop | None = None) -> Document:
-        for before, version in zip(self.versions, self.versions[1:], strict=False):
-            old, new = before.text.splitlines(), version.text.splitlines()
-            changes = difflib.unified_diff(
-                old, new, f"round {before.round}", f"round {version.round}", lineterm=""
-            )
-            version.diff = "\n".join(changes)
+        """Its best is the highest scored, and of equals the latest, until it is compared blind."""
+        scored = [(each.score, each.round) for each in self.versions if each.score is not None]
         return Document(
             id=self.writer,
             model=self.model,
             stopped=stopped,
-            best=best_round(self.versions),
+            best=max(scored, default=(0, 1))[1] if self.versions else None,
             versions=self.versions,
             error=self.error,
             usage=self.usage,
         )
 
+    @cached_property
+    def _critiques(self) -> dict[int, list[Json]]:
+        by_round: dict[int, list[Json]] = {}
+        for critique in self.state.get("critiques", ()):
+            by_round.setdefault(critique["round"], []).append(critique)
+        return by_round
+
+    @cached_property
+    def _failures(self) -> dict[str, str]:
+        critiques = self.state.get("critiques", ())
+        return {each["critic"]: each["error"] for each in critiques if each["error"]}
+
+    def _version(self, draft: Json) -> Version:
+        critiques = self._critiques.get(draft["round"] + 1, [])
+        version = Version.model_validate(draft | {"critiques": critiques})
+        version.critiques.sort(key=lambda each: self.plan.ids.index(each.critic))
+        version.score_without_author = mean_score(version.critiques, without=self.writer)
+        everyone = mean_score(version.critiques)
+        version.score = version.score_without_author if self.plan.exclude_self else everyone
+        return version
+
     def _on_a_plateau(self) -> bool:
+        if (patience := self.plan.patience) is None:
+            return False
         scores = [version.score for version in self.versions if version.score is not None]
-        patience = self.plan.patience
-        return (
-            patience is not None
-            and len(scores) > patience
-            and max(scores[-patience:]) <= max(scores[:-patience])
-        )
+        return len(scores) > patience and max(scores[-patience:]) <= max(scores[:-patience])
 
 
 @dataclass

@@ -8,6 +8,7 @@ from pathlib import Path
 from disputa.errors import UsageError
 from disputa.records.experiments import ComparisonRecord, TournamentRecord
 from disputa.records.run import Kind, RunRecord
+from disputa.records.versions import best_document
 from disputa.reports.experiments import findings
 from disputa.reports.html import findings_to_html, to_html
 from disputa.reports.markdown import to_markdown
@@ -28,14 +29,21 @@ def to_json(run: RunRecord) -> str:
 
 
 def _to_word(run: RunRecord) -> bytes:
-    from disputa.reports.word import to_word
+    from disputa.reports.word import document_to_word, to_word
 
     _require_word_form(run.kind)
-    return to_word(run)
+    return document_to_word(run, best_text(run)) if run.kind == "refine" else to_word(run)
+
+
+def best_text(run: RunRecord) -> str:
+    """The best version of a refinement's best document."""
+    if not ((document := best_document(run.documents)) and document.best_version):
+        raise UsageError(f"Run {run.id} has no document yet.")
+    return document.best_version.whole
 
 
 def _require_word_form(kind: Kind) -> None:
-    if kind not in ("debate", "case"):
+    if kind not in ("debate", "case", "refine"):
         raise UsageError(f"A {kind} has no export to Word. End the file's name in .html or .md.")
 
 

@@ -13,7 +13,13 @@ from disputa.reports import check
 from disputa.reports.brief import brief_sections, question_sections
 from disputa.reports.labels import coaching_lines, evidence_line, turn_heading
 from disputa.reports.method import method_sections
-from disputa.reports.refinement import conclusions, ledger_lines, score_table, score_text
+from disputa.reports.refinement import (
+    change_sections,
+    conclusions,
+    ledger_lines,
+    score_table,
+    score_text,
+)
 from disputa.reports.sections import Item, Section
 from disputa.text.printable import printable
 
@@ -97,6 +103,7 @@ def _refinement(documents: list[Document]) -> Iterator[str]:
     table = (header, ["---"] * len(header), *rows)
     yield "\n".join(f"| {' | '.join(row)} |" for row in table)
     yield from map(one_line, conclusions(documents, paths=False))
+    yield from _sections(change_sections(documents))
     for document in documents:
         yield f"## {document.id} ({one_line(document.model)})"
         for version in document.versions:

@@ -1,6 +1,8 @@
 """A refinement's result in words, for every rendering."""
 
-from disputa.records.versions import MERGED, Document, Version, best_document
+from disputa.records.marks import inline
+from disputa.records.versions import CHECK, MERGED, Document, Edit, Version, best_document
+from disputa.reports.sections import Item, Section
 
 _STOPS = {
     "threshold": "good enough",
@@ -12,9 +14,9 @@ _STOPS = {
     None: "not finished",
 }
 _BLIND = {
-    "best": "the best version beat the first draft",
-    "first": "the first draft beat the best version",
-    "undecided": "the best version and the first draft were too close to call",
+    "best": "the revision beat the first draft",
+    "first": "the first draft beat the revision",
+    "undecided": "the revision and the first draft were too close to call",
 }
 
 
@@ -48,18 +50,46 @@ def conclusions(documents: list[Document], *, paths: bool = True) -> list[str]:
     for document in documents:
         if check := document.blind_check:
             orders = "both orders agreed" if check.orders_agreed else "the two orders disagreed"
+            outcome = _BLIND[check.winner if check.orders_agreed else "undecided"]
+            lines.append(f"{document.id}: judged blind by {check.judge}, {outcome}; {orders}.")
+        if document.stopped and document.best == 1 and len(document.versions) > 1:
             lines.append(
-                f"{document.id}: judged blind by {check.judge}, {_BLIND[check.winner]}; {orders}."
+                f"{document.id}: nothing improved on the first draft, so it is handed back."
             )
         if document.error:
             lines.append(f"{document.id}: {document.error}")
     if (best := best_document(documents)) and (version := best.best_version):
         place = (paths and version.file) or f"round {version.round} of {best.id}"
-        notes = "; ".join([score_text(version).split(" ")[0], *version.flags[:3]])
-        lines.append(f"Best: {place} ({notes})")
+        is_compared = best.blind_check and best.blind_check.probability is not None
+        how = "compared blind" if is_compared and version.score is None else score_text(version)
+        notes = "; ".join([how.split(" (")[0], *version.flags[:3]])
+        lines.append(f"{'Not judged' if how == 'unscored' else 'Best'}: {place} ({notes})")
     for merged in (each for each in documents if each.id == MERGED and paths):
         lines.append(f"Merged (unscored): {merged.versions[0].file}")
     return lines
+
+
+def change_sections(documents: list[Document]) -> list[Section]:
+    """For the best document, once it has stopped."""
+    if not (best := best_document(documents)) or not best.stopped:
+        return []
+    edits = [edit for each in best.versions if each.round <= (best.best or 0) for edit in each.kept]
+    sections = [
+        Section("What changed, and why", items=[Item(_change(e), source=reason(e)) for e in edits]),
+        Section("What still needs a person", items=[Item(inline(p)) for p in best.open_points]),
+    ]
+    return list(filter(None, sections))
+
+
+def reason(edit: Edit) -> str:
+    """Its note, without the old words that the note begins with."""
+    note = inline(edit.note).removeprefix(f"“{inline(edit.old)}”").removeprefix(" is").lstrip(": ")
+    return f"{'the check' if edit.critic == CHECK else f'critic {edit.critic}'}: {note}"
+
+
+def _change(edit: Edit) -> str:
+    old, new = inline(edit.old), inline(edit.new)
+    return f"“{old}” → “{new}”" if old and new else f"Cut “{old}”" if old else f"Added “{new}”"
 
 
 def ledger_lines(version: Version) -> list[str]:

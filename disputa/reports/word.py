@@ -1,14 +1,16 @@
-"""A debate or a case as a Word document, with Word's own headings, lists and links."""
+"""A debate, a case or a refined text for Word, with its own headings, lists and links."""
 
 import io
 from collections.abc import Iterable
 
 import docx
 from docx.document import Document
+from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Cm, Pt
 from docx.text.paragraph import Paragraph
+from markdown_it.tree import SyntaxTreeNode
 
 from disputa.records.marks import inline, mark_of, unmarked
 from disputa.records.run import RunRecord
@@ -16,10 +18,12 @@ from disputa.records.turns import Turn
 from disputa.reports.brief import brief_sections, question_sections
 from disputa.reports.labels import coaching_lines, evidence_line, turn_heading
 from disputa.reports.method import method_sections
+from disputa.reports.rendering import parser
 from disputa.reports.sections import Item, Section
 from disputa.text.printable import printable
 
 _LONGEST_TITLE = 255
+_CODE_FONT = "Consolas"
 _SIZES = {"Normal": 10, "Title": 18, "Heading 1": 12, "Heading 2": 10.5}
 
 
@@ -39,9 +43,75 @@ def to_word(run: RunRecord) -> bytes:
         for card in run.cards
     ]
     _add_sections(document, [*method_sections(run.verdict), Section("Cards", items=cards)])
+    return _saved(document)
+
+
+def document_to_word(run: RunRecord, markdown: str) -> bytes:
+    document = _blank(run)
+    _add_blocks(document, SyntaxTreeNode(parser().parse(_safe(markdown))).children)
+    return _saved(document)
+
+
+def _saved(document: Document) -> bytes:
     file = io.BytesIO()
     document.save(file)
     return file.getvalue()
+
+
+def _add_blocks(
+    document: Document, blocks: list[SyntaxTreeNode], style: str | None = None, depth: int = 0
+) -> None:
+    for block in blocks:
+        match block.type:
+            case "heading":
+                _add_words(document.add_heading("", int(block.tag[1])), block)
+            case "paragraph":
+                _add_words(document.add_paragraph(style=style), block)
+            case "fence" | "code_block":
+                document.add_paragraph().add_run(block.content.rstrip()).font.name = _CODE_FONT
+            case "blockquote":
+                _add_blocks(document, block.children, "Quote", depth)
+            case "bullet_list" | "ordered_list":
+                _add_list(document, block, depth + 1)
+            case "table":
+                rows = [row.children for part in block.children for row in part.children]
+                table = document.add_table(len(rows), len(rows[0]), "Table Grid")
+                for cells, row in zip(rows, table.rows, strict=True):
+                    for words, cell in zip(cells, row.cells, strict=True):
+                        _add_words(cell.paragraphs[0], words)
+                document.add_paragraph()
+
+
+def _add_list(document: Document, block: SyntaxTreeNode, depth: int) -> None:
+    """Numbers are written out, since Word's own would count on from the list before."""
+    kind = "List" if block.type == "ordered_list" else "List Bullet"
+    for number, item in enumerate(block.children, int(block.attrs.get("start", 1))):
+        line = document.add_paragraph(
+            f"{number}.\t" * (kind == "List"), kind if depth == 1 else f"{kind} {min(depth, 3)}"
+        )
+        opens = bool(item.children) and item.children[0].type == "paragraph"
+        if opens:
+            _add_words(line, item.children[0])
+        _add_blocks(document, item.children[opens:], "List Continue", depth)
+
+
+def _add_words(line: Paragraph, node: SyntaxTreeNode, within: tuple[str, ...] = ()) -> None:
+    for child in node.children:
+        _add_words(line, child, (*within, node.type))
+    if not node.children:
+        run = line.add_run({"softbreak": " ", "hardbreak": "\n"}.get(node.type) or node.content)
+        run.bold = "strong" in within or "th" in within or None
+        run.italic, run.underline = "em" in within or None, "link" in within or None
+        run.font.strike = "s" in within or None
+        run.font.name = _CODE_FONT if node.type == "code_inline" else None
+        while "link" in within and node.type != "link" and node.parent:
+            node = node.parent
+        if node.type == "link":
+            address = str(node.attrs["href"])
+            target = line.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+            link = OxmlElement("w:hyperlink", {qn("r:id"): target})
+            link.append(run.element)
+            line.paragraph_format.element.append(link)
 
 
 def _blank(run: RunRecord) -> Document:

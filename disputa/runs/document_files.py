@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from disputa.records.marks import mark_of
 from disputa.records.versions import MERGED, Critique, Document, Version
-from disputa.refining.author import CUT_OFF
 from disputa.text.files import base_name, write_new
 
 _LONGEST_SLUG = 80
@@ -37,7 +35,7 @@ class DocumentFiles:
         """Write what is new in `document`, and fill in every `file`."""
         for wanted, item in self._names(document):
             if wanted not in self._written:
-                text = _version_text(item) if isinstance(item, Version) else _critique_text(item)
+                text = item.whole if isinstance(item, Version) else _critique_text(item)
                 self._written[wanted] = str(write_new(self._folder / wanted, text, self._run_id))
             item.file = self._written[wanted]
 
@@ -53,19 +51,6 @@ class DocumentFiles:
             for critique in version.critiques:
                 if not critique.error:
                     yield f"{stem}-{critique.round}-{critique.critic}.md", critique
-
-
-def _version_text(version: Version) -> str:
-    parts = [version.text]
-    if CUT_OFF in version.flags:
-        parts.append(f"> **Incomplete:** this version was {CUT_OFF}.")
-    sources = {
-        f"- [{citation.marker}] {citation.place} ({mark_of(citation).label})": None
-        for citation in sorted(version.citations, key=lambda citation: citation.marker)
-    }
-    if sources:
-        parts += ["## Sources", "\n".join(sources)]
-    return "\n\n".join(parts) + "\n"
 
 
 def _critique_text(critique: Critique) -> str:

@@ -21,7 +21,7 @@ from disputa.records.events import Emit, Event, ignore, parse_event
 from disputa.records.people import Answer
 from disputa.records.run import Json, RunRecord
 from disputa.runs.checkpoints import Checkpoints, open_checkpoints
-from disputa.runs.folders import delete_run
+from disputa.runs.folders import delete_checkpoints, delete_run
 from disputa.runs.jobs import JOBS, Job
 from disputa.runs.recorder import Recorder
 from disputa.runs.store import RunStore
@@ -124,14 +124,19 @@ class Driver:
             store.set_status(self.id, "stopped", str(error))
             raise
         except Stopped:
+            recorder.finish()
             store.set_status(self.id, "stopped")
             raise
         except Exception as error:
             # On a full disk this fails too, and the first error is the one to report.
             with suppress(StoreError):
                 store.set_status(self.id, "failed", redact(str(error) or repr(error)))
+                recorder.finish()
             raise
         store.set_status(self.id, "waiting" if recorder.waiting else "done")
+        if run.kind == "refine":
+            # It cannot be forked, and they are many times the size of its documents.
+            delete_checkpoints(store.home, self.id)
 
     def _renew(self, store: RunStore, run: RunRecord) -> bool:
         """An endless run takes a new input over its old state, if it ended or anything changed."""

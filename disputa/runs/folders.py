@@ -12,13 +12,17 @@ def checkpoint_path(home: Path, run_id: str) -> Path:
     return home / "checkpoints" / f"{run_id}.sqlite"
 
 
+def delete_checkpoints(home: Path, run_id: str) -> None:
+    with explained(home):
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{checkpoint_path(home, run_id)}{suffix}").unlink(missing_ok=True)
+
+
 def delete_run(store: RunStore, prefix: str) -> str:
     run_id = store.resolve(prefix)
     with driving(store.home, run_id):
         store.delete(run_id)
-        with explained(store.home):
-            for suffix in ("", "-wal", "-shm"):
-                Path(f"{checkpoint_path(store.home, run_id)}{suffix}").unlink(missing_ok=True)
+        delete_checkpoints(store.home, run_id)
     # Windows refuses while another process is looking at the lock; an empty file is no harm.
     with suppress(OSError):
         lock_path(store.home, run_id).unlink()

@@ -11,6 +11,9 @@ from disputa.runs.document_files import DocumentFiles
 from disputa.runs.jobs import JOBS
 from disputa.runs.store import RunStore
 
+# A long refinement is saved whole only as it grows by a share, so that time keeps step with size.
+_ALWAYS_SAVED, _GROWTH = 200_000, 1.1
+
 
 class Recorder:
     def __init__(self, store: RunStore, run: RunRecord, settings: Settings) -> None:
@@ -20,7 +23,7 @@ class Recorder:
         self._files: DocumentFiles | None = None
         self._result: Json = {}
         self._turns = JOBS[run.kind].turns
-        self._last_turn = 0
+        self._last_turn = self._saved_size = 0
 
     @property
     def waiting(self) -> bool:
@@ -55,6 +58,13 @@ class Recorder:
         """Documents reach the graph's state only when they stop; events bring them sooner."""
         if isinstance(event, DocumentUpdated):
             self._keep(event.document)
+            size = sum(len(v.text) for each in self._documents.values() for v in each.versions)
+            if size < _ALWAYS_SAVED or size > self._saved_size * _GROWTH:
+                self._saved_size = size
+                self._save([])
+
+    def finish(self) -> None:
+        if self._documents and self._result:
             self._save([])
 
     def _keep(self, document: Document) -> None:

@@ -16,6 +16,7 @@ from disputa.options.models import from_llm_name
 from disputa.options.refine import RefineInput, make_ids
 from disputa.options.resolving import debate_input
 from disputa.options.settings import ModelSettings, Settings
+from disputa.prompts import Prompts
 from disputa.records.people import read_answer
 from disputa.records.run import Json, Kind
 from disputa.retrieval.library import Library, has_documents
@@ -75,7 +76,7 @@ def start_case(
 
 def start_refine(
     settings: Settings,
-    brief: str,
+    brief: str | None,
     name: str,
     draft: str | None = None,
     objects: Objects | None = None,
@@ -83,6 +84,8 @@ def start_refine(
     options = settings.refine.model_dump(exclude={"output_dir"})
     if not options["models"]:
         raise UsageError("Name the models, as in: -m llama3.2:3b,qwen3:4b-instruct")
+    if brief is None:
+        brief = Prompts(settings.prompts).render("refine/no_brief")
     request = validate(RefineInput, options | {"brief": brief, "name": name, "draft": draft})
     for model in request.models:
         from_llm_name(model, settings.models.servers)

@@ -48,7 +48,7 @@ class Writer(Protocol):
     def check(self, draft: Draft) -> Review[Any]: ...
 
 
-def draft_turn(request: Request, step: Step, turn: int, frame: str | None) -> Draft:
+def draft_turn(request: Request, step: Step, turn: int | None, frame: str | None) -> Draft:
     if frame is not None:
         return _fill(frame, request, step, turn)
     reply = step.ask(request, turn)
@@ -79,7 +79,7 @@ def check_novelty(
         review.work.flags.append(f"{REPEATS} {twin.n}")
 
 
-def _fill(frame: str, request: Request, step: Step, turn: int) -> Draft:
+def _fill(frame: str, request: Request, step: Step, turn: int | None) -> Draft:
     """Have the model write a sentence for each `___`, and at least `request.sentences` last."""
     moves = [(lead, gaps.count(_GAP)) for lead, gaps in _MOVE.findall(frame) if lead.strip()]
     text, own = "", list[str]()

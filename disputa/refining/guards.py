@@ -1,0 +1,178 @@
+"""Whether an edit may be kept. Code looks first, and then a model."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from disputa.checking.batches import Batch, ask_all
+from disputa.checking.choice import choose
+from disputa.checking.figures import missing_figures
+from disputa.checking.layout import Span, read_layout
+from disputa.checking.names import mentions, names_in
+from disputa.checking.statements import plain
+from disputa.checking.support import Checker
+from disputa.checking.wording import NEGATION, content, excerpt
+from disputa.records.versions import Edit
+from disputa.refining.edits import Proposal, applied
+from disputa.refining.gaps import GAP
+from disputa.text.sentences import sentence_spans
+
+_ANSWERS = {
+    "safe": None,
+    "invents": "it adds a fact that has no source",
+    "turns": "it changes the author's position",
+    "loses": "it drops something that the text needs",
+}
+_UNCHECKED = "it could not be checked"
+# Headings, rows of tables, code and addresses, the words of links, and quotations.
+_STRUCTURE = re.compile(
+    r'^ {0,3}#{1,6} .*|^.+\n[=-]{3,}$|^.*\|.*|(?:\[[^\]\n]*\])?\0+|“[^”\n]+”|"[^"\n]+"',
+    re.MULTILINE,
+)
+_ADVICE = re.compile(
+    r"(?i)^\W*(?:please )?(?:do not|don['’]t|never)\b"
+    r"|\b(?:should|must|ought|recommend|advis|propos|urge|suggest|ask|please)"
+)
+_AGAINST = re.compile(rf"{NEGATION.pattern}|\b(?:against|reject|refus|declin|oppos|avoid)", re.I)
+_DUTY = re.compile(r"(?i)\b(?:should|must)\b")
+_TALK = re.compile(r"(?i)\b(?:critiques?|critics?|reviewers?|ledger)\b|</?(?:old|new|edit|after)\b")
+_DAY = re.compile(
+    r"\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|June|July"
+    r"|August|September|October|November|December)|(?<=\w )May\b"
+)
+# What a small model passes cannot be trusted far from the old words.
+_MOST_NEW_WORDS = 3
+_SURE = 0.72
+
+
+@dataclass(frozen=True)
+class Change:
+    """An edit within its whole sentences."""
+
+    old: str
+    new: str
+    source: str
+
+
+class Guard:
+    def __init__(self, checker: Checker, text: str, known: str) -> None:
+        """`known` is what an edit may draw on, besides `text` and the source in its note."""
+        self._checker, self._text, self._known = checker, text, f"{known}\n\n{text}"
+        self._is_small = not checker.step.abilities(checker.model).large
+        layout = read_layout(text)
+        found = (each.span() for each in _STRUCTURE.finditer(layout.prose))
+        self._structure = [*layout.code_blocks, *found]
+        self._sentences = sentence_spans(text)
+
+    def screen(self, proposals: Sequence[Proposal]) -> None:
+        """Refuses those that may not be kept."""
+        taken: list[Edit] = []
+        for proposal in (each for each in proposals if each.is_kept):
+            clashes = any(_overlap(ours, other) for ours in proposal.edits for other in taken)
+            reason = "another edit changes the same words" if clashes else None
+            is_move = len(proposal.edits) > 1
+            proposal.refuse(reason or (None if is_move else next(self._faults(proposal), None)))
+            taken += proposal.edits * proposal.is_kept
+        waiting = [each for each in proposals if each.is_kept and len(each.edits) == 1]
+        changes = [self._change(each) for each in waiting]
+        reasons = map(self._ask, changes) if self._is_small else self._ask_together(changes)
+        for proposal, reason in zip(waiting, reasons, strict=True):
+            proposal.refuse(reason)
+
+    def _change(self, proposal: Proposal) -> Change:
+        [edit] = proposal.edits
+        touched = [(a, b) for a, b in self._sentences if a < edit.end and edit.start < b]
+        start = min([edit.start, *(a for a, _ in touched)])
+        end = max([edit.end, *(b for _, b in touched)])
+        new = self._text[start : edit.start] + edit.new + self._text[edit.end : end]
+        return Change(self._text[start:end].strip(), new.strip(), proposal.note.source)
+
+    def _faults(self, proposal: Proposal) -> Iterator[str]:
+        [edit], change = proposal.edits, self._change(proposal)
+        edited = applied(self._text, [edit])
+        yield from self._harms(edit, edited, proposal.note.span)
+        if _TALK.search(change.new) and not _TALK.search(change.old):
+            yield "it talks about the revision"
+
+        old, new = plain(change.old), plain(GAP.sub("…", change.new))
+        known = f"{self._known}\n{change.source}"
+        # A figure from elsewhere in the text is no source for changing this one.
+        lost = missing_figures(old, new) + [day for day in _DAY.findall(old) if day not in new]
+        sources = f"{old}\n{change.source}" if lost else known
+        for figure in missing_figures(new, sources):
+            yield f"the figure {figure} has no source"
+        for name in [*names_in(new), *_DAY.findall(new)]:
+            if not mentions(sources if _DAY.match(name) else known, name):
+                yield f"{name} has no source"
+        if _turns(old, new, edited):
+            yield "it changes the author's position"
+        if self._is_small and len(content(new) - content(known)) > _MOST_NEW_WORDS:
+            yield "it strays too far from the old words"
+        if proposal.note.source:
+            return
+        for figure in lost if proposal.note.kind != "fact" else ():
+            if missing_figures(figure, edited) or figure not in edited:
+                yield f"it drops {figure}"
+        if self._is_small:
+            yield from _strays(old, new)
+
+    def _harms(self, edit: Edit, edited: str, noted: Span | None) -> Iterator[str]:
+        """Only a note on the very thing lets an edit change it."""
+        for start, end in self._structure:
+            if not (start < edit.end and edit.start < end):
+                continue
+            piece = self._text[start:end].strip()
+            is_noted = noted and start <= noted[0] and noted[1] <= end
+            if not is_noted and edited.count(piece) < self._text.count(piece):
+                yield "it changes a heading, table, link, quotation or code that its note is not on"
+            if "|" in piece and edit.old.count("|") != edit.new.count("|"):
+                yield "it breaks a table"
+        if any((edit.old.count(mark) + edit.new.count(mark)) % 2 for mark in ("```", "~~~", "**")):
+            yield "it leaves markup open"
+
+    def _ask(self, change: Change) -> str | None:
+        """A corrected fact is held against the documents instead."""
+        checker = self._checker
+        if change.source:
+            return None
+        prompt = checker.step.render("refine/guard", old=plain(change.old), new=plain(change.new))
+        request = checker.request("edit", prompt, checker.step.render("check/lead"))
+        choice = choose(checker.step, request, ("yes", "no")) if checker.has_room(prompt) else None
+        if not choice:
+            return _UNCHECKED
+        return None if choice.shares["yes"] > _SURE else "it changes the meaning"
+
+    def _ask_together(self, changes: list[Change]) -> list[str | None]:
+        if not changes:
+            return []
+        checker = self._checker
+        room = checker.step.abilities(checker.model).context // 2
+        known = excerpt(" ".join(change.new for change in changes), self._known, room)
+        batch = Batch("refine/guards", changes, list(_ANSWERS), {"known": known})
+        answers = ask_all(checker.step, checker.request("edits", ""), batch)
+        if answers is None and (half := len(changes) // 2):
+            return self._ask_together(changes[:half]) + self._ask_together(changes[half:])
+        return [_ANSWERS.get(answer.lower(), _UNCHECKED) for answer in answers or [""]]
+
+
+def _overlap(one: Edit, other: Edit) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _turns(old: str, new: str, edited: str) -> bool:
+    """Whether advice gains or loses a "not", or is cut and said nowhere else."""
+    if not (_ADVICE.search(old) or (old and _ADVICE.search(new))):
+        return False
+    if not new:
+        return not content(old) <= content(edited)
+    return len(_AGAINST.findall(old)) % 2 != len(_AGAINST.findall(new)) % 2
+
+
+def _strays(old: str, new: str) -> Iterator[str]:
+    if bool(NEGATION.search(old)) != bool(NEGATION.search(new)):
+        yield "it adds or drops a negation"
+    if set(_DUTY.findall(new.lower())) - set(_DUTY.findall(old.lower())):
+        yield "it changes the author's position"
+    for name in names_in(old):
+        if name not in new:
+            yield f"it drops {name}"
