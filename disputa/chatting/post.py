@@ -25,6 +25,7 @@ _LONGEST_CLAIM = 50
 _LONGEST_MEMORY = 40
 _FEW_MESSAGES = 3
 _ECHO = 0.6
+_TO_CITE = 2
 _FRAME_TOKENS = 120
 # Below this share of new words, a message only rearranges the ones before it.
 _LEAST_NEWS = 0.15
@@ -186,7 +187,8 @@ class Poster:
             model=persona.model,
             system=history.system,
             prompt=history.prompt,
-            sentences=self._budget.sentences or self._cue.sentences,
+            sentences=self._budget.sentences
+            or self._cue.sentences + _TO_CITE * bool(self._evidence),
             max_tokens=chat.plan.tokens,
             temperature=chat.plan.temperature,
             seed=chat.seed,
