@@ -10,7 +10,7 @@ import time
 import disputa
 from tests.fake_server import FakeServer, Say, sensible
 
-DELAY = 2.0
+DELAY = 1.0
 ROUNDS = 6
 MODELS = [f"openai/{name}" for name in "abcd"]
 
@@ -26,8 +26,8 @@ def main():
         started = time.perf_counter()
         run = disputa.refine("A plan.", MODELS, rounds=ROUNDS, output_dir=folder)
         seconds = time.perf_counter() - started
-    # A call for each round, and then the blind check's two orders together.
-    chain = (ROUNDS + 1) * DELAY
+    # A call for each round and for each revision's guard, and the blind check's orders together.
+    chain = (ROUNDS + (ROUNDS - 1) // 2 + 1) * DELAY
     print(f"{run.usage.calls} calls: {seconds:.1f} s, chain {chain} s, ratio {seconds / chain:.2f}")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 _MOST_WAITING = 20
 _MOST_FROM_ONE = 2
-_LONGEST_MESSAGE = 2000
+LONGEST_MESSAGE = 2000
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Controls:
     def say(self, name: str, text: str, sender: str | None = None) -> bool:
         """Queue a message to be answered. False if it is empty, or too many are waiting."""
         message = Message(
-            " ".join(name.split())[:80], text.strip()[:_LONGEST_MESSAGE], sender or name
+            " ".join(name.split())[:80], text.strip()[:LONGEST_MESSAGE], sender or name
         )
         with self._lock:
             own = sum(waiting.sender == message.sender for waiting in self._messages)
@@ -42,7 +42,7 @@ class Controls:
     def change_topic(self, topic: str = "") -> None:
         """With no topic, one is drawn."""
         with self._lock:
-            self._topic = " ".join(topic.split())[:_LONGEST_MESSAGE]
+            self._topic = " ".join(topic.split())[:LONGEST_MESSAGE]
 
     @property
     def waiting(self) -> bool:

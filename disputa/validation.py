@@ -52,6 +52,10 @@ def validate(model: type[Model], data: object, origin: str = "") -> Model:
         first = error.errors()[0]
         place = ".".join(str(part) for part in first["loc"])
         message = first["msg"].removeprefix("Value error, ")
-        if first["type"] not in ("value_error", "missing"):
+        if first["type"] == "string_too_long":
+            message = (
+                f"it is over the limit of {first['ctx']['max_length']:,} characters. Shorten it."
+            )
+        elif first["type"] not in ("value_error", "missing"):
             message += f" (got {first['input']!r:.60})."
         raise UsageError(": ".join(filter(None, (origin, place, message)))) from None

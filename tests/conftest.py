@@ -15,6 +15,7 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 # Real Ollama and real models are large, so tests share the user's cache of them.
+pytest_plugins = ["tests.browsing"]
 SHARED_CACHE = os.environ.get("DISPUTA_CACHE") or str(user_cache_path("disputa", appauthor=False))
 OUR_VARIABLES = (
     "DISPUTA_",

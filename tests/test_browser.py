@@ -1,67 +1,23 @@
 """The main paths of the web app, and the report, in a real browser."""
 
+import io
 import re
-import shutil
 from pathlib import Path
 
-import pytest
-from fpdf import FPDF
-from playwright.sync_api import expect, sync_playwright
+from PIL import Image
+from playwright.sync_api import expect
 
 import disputa
+from tests.browsing import NOISE, assert_usable, begin, drop, noise_pdf, speeches
 from tests.fake_server import Say
-from tests.support import MOTION, require, serving
+from tests.support import MOTION, serving
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    require(path, "Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        page, errors = context.new_page(), []
-        page.on("pageerror", errors.append)
-        yield page
-        assert errors == []
-
-
-@pytest.fixture
-def site(server):
-    with serving() as served:
-        yield served.url
-
-
-def begin(page, site, motion=MOTION):
-    page.goto(site)
-    page.get_by_label("What should be debated?").fill(motion)
-    page.get_by_label("Quick").check()
-
-
-def speeches(page):
-    return page.locator("#transcript .turn")
 
 
 def test_from_a_dropped_pdf_to_a_checked_citation_and_a_verdict(page, site):
-    pdf = FPDF()
-    pdf.set_font("helvetica")
-    pdf.add_page()
-    pdf.add_page()
-    pdf.cell(text="Banning cars from the centres of cities cut the noise by 12 percent.")
     begin(page, site)
-    page.locator("input[type=file]").set_input_files(
-        {"name": "noise.pdf", "mimeType": "application/pdf", "buffer": bytes(pdf.output())}
-    )
+    drop(page, "noise.pdf", noise_pdf())
     expect(page.get_by_text("Indexed: 1 passages")).to_be_visible()
     expect(page.locator("[name=model] option")).to_have_count(2)
     page.get_by_label("name a winner").check()
@@ -79,6 +35,103 @@ def test_from_a_dropped_pdf_to_a_checked_citation_and_a_verdict(page, site):
     )
     assert link.endswith("#page=2")
     assert page.request.get(site + link).body().startswith(b"%PDF")
+
+    picture = speeches(page).first.locator(".page img").first
+    expect(picture).to_be_visible()
+    image = Image.open(io.BytesIO(page.request.get(site + picture.get_attribute("src")).body()))
+    marked = image.convert("RGB").getchannel("B").point(lambda blue: 255 * (60 < blue < 120))
+    left, top, right, bottom = marked.getbbox()
+    assert (right - left > 400, bottom - top < 40, marked.histogram()[255] > 5000) == (True,) * 3
+    assert page.locator("#verdict").bounding_box()["y"] < speeches(page).first.bounding_box()["y"]
+    report = page.request.get(f"{page.url.partition('#')[0]}/export.html").text()
+    assert 'src="data:image/png;base64,' in report
+    assert_usable(page)
+
+    page.get_by_label("Ask a follow-up").fill("Did banning cars cut the noise?")
+    page.keyboard.press("Enter")
+    expect(page.locator("#questions")).to_contain_text("Asked: Did banning cars")
+
+
+def test_a_reader_strikes_a_card_and_moves_a_weight(page, site, documents):
+    run = disputa.debate(MOTION, format="quick", winner=True, knowledge=documents)
+    clash = next(each for each in run.verdict.clashes if each.cards)
+    page.goto(f"{site}/runs/{run.id}")
+    balance = page.locator(".ends .affirmative")
+    changes = {"strike": [card for card in clash.cards if card[0] == clash.cards[0][0]]}
+    for card in changes["strike"]:
+        page.locator(f"#keep-{clash.id}-{card}").uncheck()
+        expect(page.locator(".struck").filter(has_text=card)).to_be_visible()
+    points = disputa.judge(run.id, **changes).verdict.decision.points
+    assert points != run.verdict.decision.points
+    expect(balance).to_have_text(f"For {points}")
+
+    page.get_by_label(f"Weight of {clash.id}").press("Home")
+    expect(page.locator("#verdict")).to_contain_text(f"set the weight of {clash.id}")
+    expect(page.get_by_label(f"Weight of {clash.id}")).to_be_focused()
+    page.reload()
+    page.get_by_role("button", name="Keep this verdict").click()
+    page.get_by_role("link", name="Beside the original").wait_for()
+    kept = disputa.load(page.url.rpartition("/")[2]).verdict
+    assert (kept.struck, kept.reweighed) == (changes["strike"], [clash.id])
+    assert disputa.load(run.id).verdict == run.verdict
+
+
+def test_a_check_and_a_case(page, site):
+    page.goto(f"{site}/?kind=check")
+    drop(page, "memo.md", f"# Memo\n\n{NOISE.replace('12', '40')}".encode(), "#text-box")
+    expect(page.get_by_label("What should be checked?")).to_have_value(re.compile("40 percent"))
+    page.get_by_role("button", name="Start the check").click()
+    expect(page.get_by_text("Add the documents to check")).to_be_visible()
+    drop(page, "noise.pdf", noise_pdf())
+    page.get_by_label("name the set").fill("Noise")
+    page.get_by_role("button", name="Keep the set").click()
+    expect(page.get_by_text("Kept as Noise")).to_be_visible()
+    assert_usable(page)
+    page.get_by_role("button", name="Start the check").click()
+    expect(page.locator(".checked .failed")).to_contain_text("40 percent")
+    page.get_by_text("See page 2").click()
+    page.wait_for_function("() => document.querySelector('.page img').naturalWidth > 0")
+    assert_usable(page)
+
+    page.goto(f"{site}/?kind=case")
+    page.get_by_label("Which motion").fill(MOTION)
+    page.locator("[name=documents]").select_option(label="Noise")
+    page.get_by_role("button", name="Start the case").click()
+    expect(page.locator("#bar")).to_contain_text("done")
+    expect(page.locator("#cards")).to_contain_text("cut the noise by 12 percent")
+
+
+def test_a_draft_is_refined_by_two_models_and_shown_with_its_changes(page, site, server):
+    links = "![a](http://127.0.0.1:9/a.png) [b](javascript:alert(1))"
+    draft = f"# Plan\n\n{MARKUP} {links}\n\nIt are good."
+    server.listed = ["fake:latest", "other:latest"]
+
+    def script(call):
+        if "<complete>" in call.prompt:
+            return '<comments>"It are": grammar</comments><complete>5</complete>'
+        if "A or B" in call.prompt:
+            return "A" if call.prompt.index("It is") < call.prompt.index("It are") else "B"
+        edit = '<edit note="1"><old>are</old><new>is</new></edit>'
+        return edit if "<edit note" in call.prompt else None
+
+    server.script = script
+    page.goto(f"{site}/?kind=refine")
+    drop(page, "plan.md", draft.encode(), "#text-box")
+    expect(page.get_by_label("Your draft")).to_have_value(draft)
+    page.get_by_label("Second model").select_option("other")
+    page.get_by_label("Last round").fill("3")
+    page.get_by_role("button", name="Start the refinement").click()
+
+    expect(page.locator("#best ins")).to_have_text("is")
+    expect(page.locator("#best .why-changed")).to_have_text(re.compile("are .*grammar"))
+    expect(page.locator("#best h1")).to_have_text("Plan")
+    assert page.locator("main img, main script, main a[href^=javascript]").count() == 0
+    assert {call.model for call in server.calls} == {"fake", "other"}
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download as Markdown").click()
+    assert download.value.path().read_text() == f"{draft.replace('It are', 'It is')}\n"
+    assert page.request.get(f"{page.url}/export.docx").body().startswith(b"PK")
+    assert_usable(page)
 
 
 def test_a_reload_a_stop_and_a_restart_lose_nothing(page, server):
@@ -135,9 +188,10 @@ def test_a_refinement_and_a_chat(page, site):
     page.get_by_label("Last round").fill("4")
     page.get_by_role("button", name="Start the refinement").click()
     expect(page.locator(".chart circle")).to_have_count(2)
+    page.get_by_text("Round 3", exact=True).click()
     expect(page.get_by_text("The author's ledger")).to_be_visible()
     page.get_by_text("Changes from round 1").click()
-    expect(page.locator(".diff .added")).to_be_visible()
+    expect(page.locator(".diff .added").last).to_be_visible()
 
     page.goto(f"{site}/?kind=chat")
     page.get_by_label("Seconds between them").fill("3600")
@@ -167,7 +221,7 @@ def test_history_and_text_that_stays_text(page, site, server, tmp_path):
     for address in (Path("report.html").absolute().as_uri(), f"{site}/runs/{run.id}"):
         page.goto(address)
         expect(page.locator("h1")).to_have_text(run.topic)
-        expect(page.locator(".citation summary").first).to_contain_text("<img src=x>.txt")
+        expect(page.locator(".turn .citation summary").first).to_contain_text("<img src=x>.txt")
         assert page.locator("main img, main script").count() == 0
         page.set_viewport_size({"width": 360, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -178,7 +232,8 @@ def test_history_and_text_that_stays_text(page, site, server, tmp_path):
             assert "Appendix: the transcript" in headings
 
     page.get_by_role("link", name="History").click()
-    page.get_by_role("searchbox").fill("coffee")
+    assert_usable(page)
+    page.get_by_role("searchbox").fill("coffee tea")
     page.keyboard.press("Enter")
     expect(page.locator(".topic")).to_have_text(["Tea beats coffee"])
     with page.expect_download() as download:

@@ -3,12 +3,15 @@
 import json
 import os
 import threading
+from itertools import takewhile
 from pathlib import Path
 
 import httpx
 import pytest
 
 import disputa
+from disputa.records.quotations import key_of
+from tests.browsing import noise_pdf
 from tests.fake_server import Say
 from tests.support import MOTION, serving, wait_until, write_settings
 
@@ -163,3 +166,24 @@ def test_a_run_from_elsewhere_streams_each_turn_once(web, server):
                 break
     elsewhere.join()
     assert seen == list(range(2, 9))
+
+
+def test_a_page_is_drawn_only_for_what_a_run_cites(web, tmp_path):
+    (file := tmp_path / "noise.pdf").write_bytes(noise_pdf())
+    cited = disputa.debate(MOTION, format="quick", knowledge=file)
+    other = disputa.debate(MOTION, format="quick")
+    path = f"/pages/{key_of(cited.cards[0])}.png"
+
+    assert web.get(f"/runs/{cited.id}{path}").headers["content-type"] == "image/png"
+    assert web.get(f"/runs/{other.id}{path}").status_code == 404
+    file.write_bytes(b"No longer a PDF.")
+    assert "changed since the run" in web.get(f"/runs/{cited.id}{path}").text
+    assert "data:image" not in web.get(f"/runs/{cited.id}/export.html").text
+
+
+def test_research_tells_of_each_quote_before_the_first_speech(server, documents):
+    events = []
+    run = disputa.debate(MOTION, format="quick", knowledge=documents, on_event=events.append)
+    before = takewhile(lambda event: event.type != "turn_started", events)
+    found = {(event.side, event.quote) for event in before if event.type == "quote_found"}
+    assert (run.cards[0].side, run.cards[0].quote) in found

@@ -16,6 +16,7 @@ from disputa.reports.html import framed, to_html
 from disputa.runs import asking, forking, judging, starting
 from disputa.runs.drafts import read_draft_to_refine
 from disputa.runs.driver import Driver
+from disputa.runs.sources import Sources
 from disputa.runs.store import RunStore
 from disputa.text.files import read_text
 
@@ -25,7 +26,7 @@ class Run(RunRecord):
 
     def export(self, path: File) -> None:
         """Write it to a file, whose ending chooses the form."""
-        export(self, Path(path))
+        export(self, Path(path), lambda: Sources(self, load_settings()).clippings())
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.kind}, {self.status}, {self.topic!r}>"

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 
 from disputa.chatting.planning import built_in
-from disputa.chatting.state import CHAT, PERSON, Chat
+from disputa.chatting.state import CHAT, Chat
 from disputa.checking.choice import choose
 from disputa.llm.calls import Request
 from disputa.options.chat import CastPersona
+from disputa.records.people import PERSON
 from disputa.records.turns import Turn
 from disputa.step import Step
 from disputa.text.tokens import head

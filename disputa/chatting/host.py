@@ -5,9 +5,10 @@ import time
 from contextlib import suppress
 
 from disputa.chatting.planning import built_in
-from disputa.chatting.state import CHAT, PERSON, Chat
+from disputa.chatting.state import CHAT, Chat
 from disputa.errors import AccountError, AllowanceError, ModelError
 from disputa.ollama.residency import make_room
+from disputa.records.people import PERSON
 from disputa.records.run import Json
 from disputa.records.turns import Turn
 from disputa.step import Step
@@ -84,7 +85,7 @@ def bench(chat: Chat, step: Step, name: str, error: ModelError) -> None:
     is_refused = isinstance(error, AccountError) and not isinstance(error, AllowanceError)
     if out_of_laps or (one_account and is_refused):
         raise error
-    step.warn(f"{name} sits out for up to {roster.failed(name)} turns. {error}")
+    step.warn(f"{name} sits out, and is tried again within {roster.failed(name)} turns. {error}")
 
 
 def _wait(chat: Chat, step: Step) -> None:
@@ -92,9 +93,9 @@ def _wait(chat: Chat, step: Step) -> None:
     if roster.misses >= len(chat.plan.personas):
         # Nobody can speak, so the server is probably down.
         doublings = min(roster.misses - len(chat.plan.personas), 16)
-        step.pause(
-            min(step.services.settings.models.retry_wait * 4 * 2**doublings, _LONGEST_BACKOFF)
-        )
+        seconds = min(step.services.settings.models.retry_wait * 4 * 2**doublings, _LONGEST_BACKOFF)
+        step.warn(f"No persona's model answers. The chat tries again in {seconds:.0f} s.")
+        step.pause(seconds)
     end = time.monotonic() + (chat.plan.pause if roster.spoken and not roster.misses else 0)
     while controls.paused or (time.monotonic() < end and not controls.waiting):
         step.pause(_LISTEN_SECONDS)

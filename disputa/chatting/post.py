@@ -5,13 +5,14 @@ from dataclasses import asdict, dataclass
 
 from disputa.chatting.cues import deal
 from disputa.chatting.roster import Memory
-from disputa.chatting.state import CHAT, PERSON, Chat
+from disputa.chatting.state import CHAT, Chat
 from disputa.checking.speeches import Grounds
 from disputa.checking.support import Checker
 from disputa.errors import ModelError
 from disputa.llm.calls import Request
 from disputa.options.motions import is_english
 from disputa.records.events import TurnRestarted, ignore
+from disputa.records.people import PERSON
 from disputa.records.turns import Evidence, Point, Turn
 from disputa.retrieval.selection import find_evidence
 from disputa.speaking.history import History, abridged, as_shown
@@ -207,7 +208,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _without_echoes(text: str, earlier: list[Turn]) -> str:
-    """A small model often begins by copying what it answers. A whole copy is left, to be flagged."""
+    """A small model often begins by copying what it answers. A whole copy stays, to be flagged."""
     said = " ".join(turn.text for turn in earlier)
     spans = sentence_spans(text)
     start = next((a for a, b in spans if repeated_share(text[a:b], said) < _ECHO), 0)

@@ -16,7 +16,7 @@ from disputa.records.run import Json
 from disputa.records.turns import Turn
 from disputa.step import Spent, Step
 
-CHAT, NOTICE, PERSON = "chat", "notice", "person"
+CHAT, NOTICE = "chat", "notice"
 _LEAST_KEPT = 64
 
 

@@ -51,6 +51,7 @@ def check(
     from disputa.cli.following import follow
     from disputa.reports.check import unchecked_notice
     from disputa.reports.export import export, require_exportable
+    from disputa.runs.sources import Sources
     from disputa.runs.starting import start_check
 
     if output:
@@ -59,7 +60,7 @@ def check(
         require_exportable(output, "check")
     run = follow(start_check(settings, text, None if piped else file), as_json)
     if output:
-        export(run, output)
+        export(run, output, Sources(run, settings).clippings)
         click.echo(f"Wrote {output}.", err=True)
     if strict and (notice := unchecked_notice(run.claims)):
         click.echo(f"Warning: {notice} --strict does not fail for that.", err=True)

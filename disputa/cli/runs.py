@@ -146,7 +146,9 @@ def export(run_id: str, output: Path, config: Path | None) -> None:
       disputa export 3f2a -o report.html
     """
     from disputa.reports import export as exporting
+    from disputa.runs.sources import Sources
 
     with open_store(config) as store:
-        exporting.export(store.load(run_id), output)
+        run = store.load(run_id)
+    exporting.export(run, output, Sources(run, settings_from(config)).clippings)
     click.echo(f"Wrote {output}.", err=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from discord.utils import escape_markdown
 
-from disputa.chatting.state import CHAT, NOTICE, PERSON
+from disputa.chatting.state import CHAT, NOTICE
 from disputa.discord.splitting import FENCE, LONGEST_POST, close_fence, split
 from disputa.records.marks import inline, mark_of, notes_on
+from disputa.records.people import PERSON
 from disputa.records.run import RunRecord
 from disputa.records.turns import Sourced, Turn
 from disputa.reports.brief import brief_sections

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from disputa.records.turns import Turn
+from disputa.records.turns import Side, Turn
 from disputa.records.versions import Document
 
 
@@ -52,6 +52,15 @@ class DocumentUpdated(BaseModel):
     document: Document
 
 
+class QuoteFound(BaseModel):
+    """Research has chosen a quote for a side. It becomes a card if it passes its check."""
+
+    type: Literal["quote_found"] = "quote_found"
+    side: Side
+    quote: str
+    place: str
+
+
 class Notice(BaseModel):
     type: Literal["notice"] = "notice"
     text: str
@@ -80,6 +89,7 @@ Event = (
     | TurnAbandoned
     | TurnEnded
     | DocumentUpdated
+    | QuoteFound
     | Notice
     | Progress
 )

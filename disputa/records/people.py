@@ -13,6 +13,8 @@ HUMAN = "human"
 """In place of a model's name: a person takes this role."""
 AUDIENCE = "Audience"
 QUESTION = "question"
+PERSON = "person"
+"""The stage of a person's message to a chat."""
 
 
 class Waiting(BaseModel):
@@ -22,6 +24,11 @@ class Waiting(BaseModel):
     side: Side | None = None
     target: Point | None = None
     evidence: list[Evidence] = []
+
+    @property
+    def key(self) -> str:
+        """A question that is passed over leaves its number to the next speech."""
+        return f"{self.kind} {self.n}"
 
 
 class Answer(Strict):

@@ -38,7 +38,12 @@ def question_sections(questions: Sequence[FollowUp]) -> list[Section]:
             f"Asked: {inline(asked.question)}",
             [inline(asked.answer)],
             [
-                Item(f"“{inline(c.quote or '')}”", f"[{c.marker}] {mark_of(c)}", inline(c.place))
+                Item(
+                    f"“{inline(c.quote or '')}”",
+                    f"[{c.marker}] {mark_of(c)}",
+                    inline(c.place),
+                    quoted=c,
+                )
                 for c in {c.marker: c for c in asked.citations}.values()
             ],
         )
@@ -139,6 +144,7 @@ class _Brief:
             inline(each.place.removesuffix(f" · {each.source}")),
             side,
             reference=list(self._references).index(each.source) + 1,
+            quoted=each,
         )
 
 

@@ -57,9 +57,14 @@ RENDERERS: dict[str, Callable[[RunRecord], str | bytes]] = {
 }
 
 
-def export(run: RunRecord, path: Path) -> None:
+def export(run: RunRecord, path: Path, clippings: Callable[[], dict[str, str]]) -> None:
     """In the form that the file's name asks for."""
-    write_whole(path, _renderer(path)(run))
+    write_whole(path, rendered(run, path, clippings))
+
+
+def rendered(run: RunRecord, path: Path, clippings: Callable[[], dict[str, str]]) -> str | bytes:
+    render = _renderer(path)
+    return to_html(run, clippings()) if render is to_html else render(run)
 
 
 def require_exportable(path: Path, kind: Kind) -> None:

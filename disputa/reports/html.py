@@ -1,10 +1,10 @@
 """A run as HTML: the one rendering that the report, notebooks and the web app share.
 
-Templates escape every value, and nothing from a model or a document is ever read as markup.
+Templates escape every value. Only a document's Markdown is read as markup, by `rendering`.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -13,15 +13,19 @@ from markupsafe import Markup, escape
 
 from disputa.checking.quotes import find_quote
 from disputa.records.marks import excerpt, inline, mark_of, placed_citations
+from disputa.records.quotations import Quoted, has_a_page, key_of
 from disputa.records.run import RunRecord
-from disputa.records.turns import Citation, Turn
+from disputa.records.turns import Turn
+from disputa.records.versions import best_document
 from disputa.reports import check, refinement
 from disputa.reports.brief import brief_sections, question_sections
+from disputa.reports.changed_text import changed_text
 from disputa.reports.checked_text import checked_text
 from disputa.reports.experiments import Findings
 from disputa.reports.labels import coaching_lines, evidence_line, turn_heading, whence
 from disputa.reports.method import method_sections
 from disputa.reports.pictures import flow_picture, speech_chart, version_chart
+from disputa.reports.rendering import as_document
 from disputa.text.printable import printable
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -44,7 +48,8 @@ def environment(*more_folders: Path) -> Environment:
     sections = (brief_sections, question_sections, method_sections)
     pictures = (flow_picture, speech_chart, version_chart)
     marks = (mark_of, inline, excerpt, whence, evidence_line, checked_text)
-    for each in (*helpers, *sections, *pictures, *marks):
+    documents = (as_document, best_document, changed_text, _picture_of)
+    for each in (*helpers, *sections, *pictures, *marks, *documents):
         jinja.globals[each.__name__.lstrip("_")] = each
     jinja.globals |= {"refinement": refinement, "check": check}
     return jinja
@@ -59,9 +64,9 @@ def _without_controls(value: object) -> object:
 _ours = cache(environment)
 
 
-def to_html(run: RunRecord) -> str:
+def to_html(run: RunRecord, clippings: Mapping[str, str] | None = None) -> str:
     """One file that needs no network and runs no script."""
-    return _page("report.html", run=run)
+    return _page("report.html", run=run, clippings=clippings or {})
 
 
 def findings_to_html(findings: Findings) -> str:
@@ -108,8 +113,15 @@ def _speech(turn: Turn, prefix: str) -> Markup:
     return Markup("").join([*parts, linked(end, len(turn.text))])
 
 
-def _marked_passage(citation: Citation) -> Markup:
-    passage, quote = citation.passage or "", citation.quote or ""
+def _picture_of(quoted: Quoted, base: str | Mapping[str, str]) -> str:
+    """Its address. `base` is the run's own in the web app, and in a report the clippings by key."""
+    if not isinstance(base, str):
+        return base.get(key_of(quoted), "")
+    return f"{base}/pages/{key_of(quoted)}.png" if base and has_a_page(quoted) else ""
+
+
+def _marked_passage(quoted: Quoted) -> Markup:
+    passage, quote = getattr(quoted, "passage", None) or "", quoted.quote or ""
     start = passage.find(quote)
     span = (start, start + len(quote)) if start >= 0 else find_quote(quote, passage)
     if not quote or span is None:

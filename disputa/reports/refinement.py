@@ -84,7 +84,7 @@ def change_sections(documents: list[Document]) -> list[Section]:
 def reason(edit: Edit) -> str:
     """Its note, without the old words that the note begins with."""
     note = inline(edit.note).removeprefix(f"“{inline(edit.old)}”").removeprefix(" is").lstrip(": ")
-    return f"{'the check' if edit.critic == CHECK else f'critic {edit.critic}'}: {note}"
+    return f"{'The check' if edit.critic == CHECK else f'Critic {edit.critic}'}: {note}"
 
 
 def _change(edit: Edit) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from disputa.records.quotations import Quoted
 from disputa.records.turns import Side
 
 
@@ -14,6 +15,8 @@ class Item:
     reference: int | None = None
     """The number of its document among the references."""
     turn: int | None = None
+    quoted: Quoted | None = None
+    """What it quotes, for a page that can show that in its place."""
 
     def __str__(self) -> str:
         number = f" [{self.reference}]" if self.reference else ""

@@ -11,7 +11,7 @@ from disputa.checking.support import SUGGESTS
 from disputa.options.formats import Depth
 from disputa.options.motions import as_statement, is_factual
 from disputa.records.cards import Card, Searched
-from disputa.records.events import Notice, Progress
+from disputa.records.events import Notice, Progress, QuoteFound
 from disputa.records.turns import SIDES, Side
 from disputa.research.cutting import HELPS, Cut, Cutter, help_for
 from disputa.research.digest import digest, uncontrolled
@@ -117,6 +117,8 @@ class Researcher:
             said = {each.sentence for each, _ in settling}
             rest = [each for each in self._reread(leanings, side, apt) if each.sentence not in said]
             chosen += [(each, side) for each in (first + rest)[: self.effort.cards]]
+        for each, side in chosen:
+            step.emit(QuoteFound(side=side, quote=each.sentence, place=each.passage.place))
         with step.busy("Cutting cards"):
             cuts = self.cutter.word(chosen)
         return replace(pile, cuts=cuts)

@@ -30,7 +30,7 @@ def read_draft(path: Path, emit: Emit, job: str = "check") -> str:
     except Unreadable as error:
         raise UsageError(f"Cannot {job} {path}: {error}.") from None
     if unread := ", ".join(str(n) for n, why in document.unread.items() if why != "blank"):
-        done = "checked" if job == "check" else "read"
+        done = "checked" if job == "check" else job
         text = f"These pages of {path.name} have no text, and are not {done}: {unread}."
         emit(Notice(text=text, level="warning"))
     return "\n\n".join(page.text for page in document.pages)
@@ -41,7 +41,7 @@ def read_draft_to_refine(path: Path, emit: Emit) -> str:
     kind = suffix(path.name)
     if kind not in EXTRACTED:
         return read_text(path)
-    text = read_draft(path, emit, "refine")
+    text = read_draft(path, emit, "read")
     if kind not in (".docx", *HTML):
         return text
     import mammoth  # type: ignore[import-untyped]

@@ -107,7 +107,7 @@ class Driver:
                 raise
 
     def _drive_locked(self, store: RunStore, listener: Emit) -> None:
-        run, before = store.load(self.id, last=0), self.purse.spent
+        run, before = store.load(self.id, last=1), self.purse.spent
         renewed = self._renew(store, run)
         if run.status == "done" and not renewed:
             return

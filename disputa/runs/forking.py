@@ -1,6 +1,6 @@
 """A new run that shares its beginning with an old one."""
 
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from disputa.debating.schedule import make_schedule, position_after
 from disputa.debating.speech import check_speech
@@ -18,6 +18,7 @@ from disputa.runs.store import RunStore
 from disputa.speaking.writer import Draft
 from disputa.validation import validate
 
+Whose = Literal["everyone", "speaker", "side", "judge"]
 EDITED = "edited by the user"
 
 
@@ -27,11 +28,13 @@ def fork(
     at: int,
     *,
     text: str | None = None,
+    whose: Whose = "everyone",
     **changes: Any,
 ) -> Driver:
     """Keep the turns before `at`. Turn `at` is spoken anew, or is `text`.
 
     `changes` are keys of `[debate]`, such as `model` and `seed`; None leaves one as it was.
+    `whose` model changes is reckoned from turn `at`.
     """
     with RunStore(current.home) as store:
         run = store.load(prefix)
@@ -56,7 +59,7 @@ def fork(
     if has_objects({"embedding_model": changes.get("embedding_model")}):
         settings.knowledge.embedding_model = changes.pop("embedding_model")
     model = changes.pop("model", None)
-    options = _with_model(run.settings, model) if model else run.settings
+    options = _with_model(run, at, model, whose) if model else run.settings
     options = options | {key: value for key, value in changes.items() if value is not None}
     request = validate(DebateInput, options | {"history": history, "cards": run.cards})
     return start(
@@ -64,20 +67,21 @@ def fork(
     )
 
 
-def _with_model(plan: dict[str, Any], model: str) -> dict[str, Any]:
-    """Every speaker changes, and so does each other role that had no model of its own."""
-    roles = ("model", "summarizer_model", "judge_model")
-    changed: dict[str, Any] = {role: model for role in roles if plan[role] == plan["model"]}
-    return (
-        plan
-        | changed
-        | {
-            "speakers": [
-                seat if seat["model"] == HUMAN else seat | {"model": model}
-                for seat in plan["speakers"]
-            ]
-        }
-    )
+def _with_model(run: RunRecord, at: int, model: str, whose: Whose) -> dict[str, Any]:
+    """With `everyone`, each other role that had no model of its own changes too."""
+    plan, turn = run.settings, run.turns[min(at, len(run.turns)) - 1] if run.turns else None
+    if whose == "judge":
+        return plan | {"judge_model": model}
+    roles = ("model", "summarizer_model", "judge_model") if whose == "everyone" else ()
+
+    def changes(seat: dict[str, Any]) -> bool:
+        own = turn and (
+            seat["side"] == turn.side if whose == "side" else seat["name"] == turn.speaker
+        )
+        return seat["model"] != HUMAN and bool(own or whose == "everyone")
+
+    seats = [seat | {"model": model} if changes(seat) else seat for seat in plan["speakers"]]
+    return plan | {r: model for r in roles if plan[r] == plan["model"]} | {"speakers": seats}
 
 
 def _edited(run: RunRecord, turn: Turn, text: str) -> Turn:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from disputa.options.settings import Settings
 from disputa.records.events import DocumentUpdated, Event
+from disputa.records.people import PERSON
 from disputa.records.run import Json, RunRecord
 from disputa.records.usage import Usage
 from disputa.records.versions import Document
@@ -24,6 +25,7 @@ class Recorder:
         self._result: Json = {}
         self._turns = JOBS[run.kind].turns
         self._last_turn = self._saved_size = 0
+        self._stored_before = run.turns[-1].n if run.turns else 0
 
     @property
     def waiting(self) -> bool:
@@ -85,3 +87,7 @@ class Recorder:
             result["documents"] = [document.model_dump() for document in documents]
             result["usage"] = sum((document.usage for document in documents), Usage()).model_dump()
         self._store.save(self._id, result, turns)
+        for turn in (turn for turn in turns if turn["n"] > self._stored_before):
+            if turn["stage"] == PERSON:
+                message = {"name": turn["speaker"], "text": turn["text"]}
+                self._store.discard(self._id, PERSON, message)

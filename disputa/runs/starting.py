@@ -17,7 +17,7 @@ from disputa.options.refine import RefineInput, make_ids
 from disputa.options.resolving import debate_input
 from disputa.options.settings import ModelSettings, Settings
 from disputa.prompts import Prompts
-from disputa.records.people import read_answer
+from disputa.records.people import PERSON, Answer, read_answer
 from disputa.records.run import Json, Kind
 from disputa.retrieval.library import Library, has_documents
 from disputa.runs.driver import Driver
@@ -84,6 +84,7 @@ def start_refine(
     options = settings.refine.model_dump(exclude={"output_dir"})
     if not options["models"]:
         raise UsageError("Name the models, as in: -m llama3.2:3b,qwen3:4b-instruct")
+    subject = brief or (draft or "").strip().partition("\n")[0].strip("# ")
     if brief is None:
         brief = Prompts(settings.prompts).render("refine/no_brief")
     request = validate(RefineInput, options | {"brief": brief, "name": name, "draft": draft})
@@ -95,7 +96,7 @@ def start_refine(
     in_use = frozenset(part for path in folder.glob("*.md") for part in path.stem.split("-"))
     request.ids = make_ids(len(request.models), request.seed, in_use)
     settings = override(pin_knowledge(settings), {"refine.output_dir": folder})
-    topic = textwrap.shorten(request.brief, _LONGEST_TOPIC, placeholder="") or name
+    topic = textwrap.shorten(subject, _LONGEST_TOPIC, placeholder="") or name
     return start(settings, "refine", topic, request.model_dump(mode="json"), objects)
 
 
@@ -169,10 +170,17 @@ def resume(current: Settings, prefix: str, answer: object = None, **given: Any) 
     if run.status != "done":
         objects.require(stored, run.id)
     driver = Driver(settings, run.id, objects)
-    if answer is not None:
-        if run.waiting is None:
-            raise UsageError(f"Run {run.id} is not waiting for anyone.")
-        driver.answer = read_answer(answer, run.waiting).model_copy(update={"n": run.waiting.n})
+    if answer is not None and run.waiting is None:
+        raise UsageError(f"Run {run.id} is not waiting for anyone.")
+    with RunStore(current.home) as store:
+        if waiting := run.waiting:
+            if answer is not None:
+                read = read_answer(answer, waiting).model_dump() | {"n": waiting.n}
+                store.receive(run.id, waiting.key, read)
+            for kept in store.received(run.id, waiting.key):
+                driver.answer = Answer(**kept)
+        for message in store.received(run.id, PERSON):
+            driver.controls.say(**message)
     return driver
 
 

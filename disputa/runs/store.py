@@ -37,8 +37,10 @@ CREATE TABLE IF NOT EXISTS turns (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-# Made when it is first needed, so that opening an older store changes nothing in it.
+# Made when first needed, so that opening an older store changes nothing in it.
 _QUESTIONS = "CREATE TABLE IF NOT EXISTS questions (run TEXT NOT NULL, question TEXT NOT NULL)"
+_INBOX = "CREATE TABLE IF NOT EXISTS inbox (run TEXT NOT NULL, kind TEXT, sent TEXT NOT NULL)"
+_MOST_WORDS = 20
 _HEADING = "id, kind, status, topic, created, parent, error"
 
 
@@ -108,6 +110,26 @@ class RunStore:
                 "INSERT INTO questions VALUES (?, ?)", (run_id, asked.model_dump_json())
             )
 
+    def receive(self, run_id: str, kind: str, sent: Mapping[str, Any]) -> None:
+        """Keep what a person sent, until the run has taken it in."""
+        with self._writing() as database:
+            database.execute(_INBOX)
+            database.execute("INSERT INTO inbox VALUES (?, ?, ?)", (run_id, kind, _json(sent)))
+
+    def received(self, run_id: str, kind: str) -> list[dict[str, Any]]:
+        query = "SELECT sent FROM inbox WHERE run = ? AND kind = ? ORDER BY rowid"
+        rows = self._read(query, run_id, kind) if self._has_table("inbox") else []
+        return [json.loads(row["sent"]) for row in rows]
+
+    def discard(self, run_id: str, kind: str, sent: Mapping[str, Any]) -> None:
+        if self._has_table("inbox"):
+            with self._writing() as database:
+                database.execute(
+                    "DELETE FROM inbox WHERE rowid = "
+                    "(SELECT min(rowid) FROM inbox WHERE run = ? AND kind = ? AND sent = ?)",
+                    (run_id, kind, _json(sent)),
+                )
+
     def set_origin(
         self, run_id: str, graph_input: Mapping[str, Any], operator: Mapping[str, Any]
     ) -> None:
@@ -125,9 +147,8 @@ class RunStore:
 
     def delete(self, run_id: str) -> None:
         with self._writing() as database:
-            if self._questions(run_id):
-                database.execute("DELETE FROM questions WHERE run = ?", (run_id,))
-            database.execute("DELETE FROM turns WHERE run = ?", (run_id,))
+            for table in filter(self._has_table, ("questions", "inbox", "turns")):
+                database.execute(f"DELETE FROM {table} WHERE run = ?", (run_id,))
             database.execute("DELETE FROM runs WHERE id = ?", (run_id,))
 
     def has(self, run_id: str) -> bool:
@@ -144,13 +165,15 @@ class RunStore:
         return min(found, key=len)
 
     def headings(self, containing: str = "") -> list[RunHeading]:
-        """Newest first. With `containing`, those whose topic or turns hold that text."""
-        rows = self._read(
-            f"SELECT {_HEADING} FROM runs WHERE ?1 = '' OR instr(fold(topic), ?1) OR id = ?1 "
-            "OR EXISTS (SELECT 1 FROM turns WHERE run = id "
-            "AND instr(fold(json_extract(turn, '$.text')), ?1)) ORDER BY rowid DESC",
-            containing.casefold(),
+        """Newest first. With `containing`, those whose topic or turns hold each of its words."""
+        words = containing.casefold().split()[:_MOST_WORDS]
+        holds = (
+            f"AND (instr(fold(topic), ?{n}) OR id = ?{n} OR EXISTS (SELECT 1 FROM turns "
+            f"WHERE run = id AND instr(fold(json_extract(turn, '$.text')), ?{n})))"
+            for n in range(1, len(words) + 1)
         )
+        query = f"SELECT {_HEADING} FROM runs WHERE 1 {' '.join(holds)} ORDER BY rowid DESC"
+        rows = self._read(query, *words)
         return [self._heading(row) for row in rows]
 
     def load(self, prefix: str, *, last: int = -1) -> RunRecord:
@@ -176,6 +199,10 @@ class RunStore:
         )
         return [Turn.model_validate_json(row["turn"]) for row in rows]
 
+    def length(self, run_id: str) -> int:
+        """The number of its last turn."""
+        return int(self._read("SELECT max(n) FROM turns WHERE run = ?", run_id)[0][0] or 0)
+
     def knowledge_paths(self) -> set[str]:
         """The documents that stored runs were given."""
         rows = self._read("SELECT DISTINCT json_extract(operator, '$.knowledge.path') FROM runs")
@@ -186,8 +213,11 @@ class RunStore:
         [row] = self._read("SELECT input, operator FROM runs WHERE id = ?", run_id)
         return json.loads(row["input"]), json.loads(row["operator"])
 
+    def _has_table(self, name: str) -> bool:
+        return bool(self._read("SELECT 1 FROM sqlite_master WHERE name = ?", name))
+
     def _questions(self, run_id: str) -> list[str]:
-        if not self._read("SELECT 1 FROM sqlite_master WHERE name = 'questions'"):
+        if not self._has_table("questions"):
             return []
         rows = self._read("SELECT question FROM questions WHERE run = ? ORDER BY rowid", run_id)
         return [row["question"] for row in rows]

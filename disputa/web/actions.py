@@ -1,6 +1,5 @@
 """The JSON routes, which the pages' buttons call."""
 
-import json
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -9,24 +8,28 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from disputa.errors import DisputaError, UsageError
-from disputa.runs import forking, starting
+from disputa.errors import DisputaError, ModelError, UsageError
+from disputa.objects import Objects
+from disputa.options.loading import override
+from disputa.records.events import ignore
+from disputa.records.people import PERSON
+from disputa.runs import asking, forking, judging, starting
 from disputa.runs.folders import delete_run
 from disputa.validation import validate
-from disputa.web.forms import ForkForm, SayForm
+from disputa.web.advice import for_the_page
+from disputa.web.forms import AskForm, ContestForm, ForkForm, SayForm
 from disputa.web.launching import check_offered, launch
-from disputa.web.site import Site, site_of
+from disputa.web.site import Site, fields_of, site_of
 from disputa.web.uploads import remove_unused_uploads
 
 Fields = dict[str, Any]
-_LARGEST_BODY = 1_000_000
 
 
 def action(work: Callable[[Site, str, Fields], object]) -> Callable[[Request], Awaitable[Response]]:
     """`work` gets the run's whole id, if the route names one, and the request's JSON."""
 
     async def endpoint(request: Request) -> Response:
-        site, fields = site_of(request), await _fields(request)
+        site, fields = site_of(request), await fields_of(request)
 
         def answer() -> object:
             named = request.path_params.get("run")
@@ -35,21 +38,6 @@ def action(work: Callable[[Site, str, Fields], object]) -> Callable[[Request], A
         return JSONResponse(await run_in_threadpool(answer))
 
     return endpoint
-
-
-async def _fields(request: Request) -> Fields:
-    body = b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > _LARGEST_BODY:
-            raise UsageError("That is over 1 MB. Upload long texts as documents.")
-    try:
-        fields = json.loads(body or "{}")
-    except (ValueError, RecursionError):
-        fields = None
-    if not isinstance(fields, dict):
-        raise UsageError("Send a JSON object.")
-    return fields
 
 
 def models(site: Site, run_id: str, fields: Fields) -> object:
@@ -90,9 +78,29 @@ def say(site: Site, run_id: str, fields: Fields) -> object:
     form, live = validate(SayForm, fields), site.hub.live(run_id)
     if live is None or site.load(run_id, last=0).kind != "chat":
         raise DisputaError("Only a chat that is running here can be spoken to.")
-    if not live.driver.controls.say(form.name, form.text):
+    message = {"name": " ".join(form.name.split())[:80], "text": form.text}
+    site.store.receive(run_id, PERSON, message)
+    if not live.driver.controls.say(**message):
+        site.store.discard(run_id, PERSON, message)
         raise UsageError("Write something, and wait until your earlier messages are answered.")
     return {"id": run_id}
+
+
+def ask(site: Site, run_id: str, fields: Fields) -> object:
+    question = validate(AskForm, fields).question
+    if not site.asking.acquire(blocking=False):
+        raise DisputaError("Other questions are being answered. Ask again in a moment.")
+    try:
+        return asking.ask(site.settings, run_id, question, ignore, Objects()).model_dump()
+    except ModelError as error:
+        raise ModelError(for_the_page(str(error))) from None
+    finally:
+        site.asking.release()
+
+
+def contest(site: Site, run_id: str, fields: Fields) -> object:
+    form, settings = validate(ContestForm, fields), override(site.settings, {"debate.winner": True})
+    return {"id": judging.contest(settings, run_id, form.strike, form.weigh).id}
 
 
 def delete(site: Site, run_id: str, fields: Fields) -> object:
@@ -112,6 +120,6 @@ ROUTES = [
     Route("/api/runs/{run}", action(delete), methods=["DELETE"]),
     *(
         Route(f"/api/runs/{{run}}/{work.__name__}", action(work), methods=["POST"])
-        for work in (stop, resume, fork, say)
+        for work in (stop, resume, fork, say, ask, contest)
     ),
 ]

@@ -4,6 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from disputa.controls import LONGEST_MESSAGE
+from disputa.records.turns import Side
+from disputa.runs.forking import Whose
 from disputa.validation import Strict
 
 
@@ -28,11 +31,23 @@ class DebateForm(Form):
 
 
 class RefineForm(Form):
-    brief: str
+    brief: str | None = None
+    draft: str | None = None
     models: list[str] = Field([])
     rubric: str | None = None
     rounds: int | None = None
     threshold: float | None = None
+
+
+class CheckForm(Form):
+    text: str
+    model: str | None = None
+
+
+class CaseForm(Form):
+    motion: str
+    side: Side = "affirmative"
+    model: str | None = None
 
 
 class ChatForm(Form):
@@ -44,10 +59,24 @@ class ChatForm(Form):
 
 class ForkForm(Strict):
     at: int
+    whose: Whose = "everyone"
     model: str | None = None
     text: str | None = Field(None, max_length=20_000)
 
 
 class SayForm(Strict):
-    text: str
+    text: str = Field(max_length=LONGEST_MESSAGE)
     name: str = Field("You", min_length=1)
+
+
+class AskForm(Strict):
+    question: str
+
+
+class ContestForm(Strict):
+    strike: list[str] = Field([])
+    weigh: dict[str, float] = Field({})
+
+
+class NameForm(Strict):
+    name: str = Field("", max_length=80, description="Empty, the set is no longer kept.")

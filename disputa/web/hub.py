@@ -3,18 +3,18 @@
 import asyncio
 import logging
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from disputa.errors import DisputaError, Stopped, redact
+from disputa.errors import DisputaError
 from disputa.records.events import (
     Event,
     Notice,
     Progress,
+    QuoteFound,
     Token,
     TurnAbandoned,
     TurnEnded,
@@ -25,6 +25,7 @@ from disputa.records.turns import Turn
 from disputa.reports.labels import turn_heading
 from disputa.runs.driver import Driver
 from disputa.text.printable import printable
+from disputa.web.advice import for_the_page
 
 Message = dict[str, Any]
 LOOK: Message = {"type": "look"}
@@ -32,7 +33,6 @@ LOOK: Message = {"type": "look"}
 
 _LONGEST_QUEUE = 50
 _NOTICES_KEPT = 5
-_FAILURES_KEPT = 50
 
 
 @dataclass
@@ -45,6 +45,7 @@ class Live:
     draft: Message | None = None
     tasks: dict[str, Message] = field(default_factory=dict)
     notices: list[Message] = field(default_factory=list)
+    found: list[Message] = field(default_factory=list)
 
 
 class Hub:
@@ -54,16 +55,11 @@ class Hub:
         self._workers = ThreadPoolExecutor(limit, "disputa-run")
         self._lock = threading.RLock()
         self._live: dict[str, Live] = {}
-        self._failures: OrderedDict[str, str] = OrderedDict()
         self._watchers: dict[str, list[asyncio.Queue[Message]]] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
 
     def live(self, run_id: str) -> Live | None:
         return self._live.get(run_id)
-
-    def failure(self, run_id: str) -> str | None:
-        """Why a run ended before it began, and so is not in the store."""
-        return self._failures.get(run_id)
 
     def submit(self, make_driver: Callable[[], Driver]) -> str:
         with self._lock:
@@ -72,6 +68,8 @@ class Hub:
             driver = make_driver()
             if driver.id in self._live:
                 raise DisputaError("That run is already under way.")
+            # It holds what a person typed, which no terminal's history has.
+            driver.disposable = False
             live = self._live[driver.id] = Live(driver)
             live.job = self._workers.submit(self._drive, live)
             self._send(driver.id, LOOK)
@@ -101,7 +99,9 @@ class Hub:
             self._loop = asyncio.get_running_loop()
             inbox.put_nowait(LOOK)
             if live := self._live.get(run_id):
-                for message in filter(None, (*live.notices, *live.tasks.values(), live.draft)):
+                for message in filter(
+                    None, (*live.found, *live.notices, *live.tasks.values(), live.draft)
+                ):
                     inbox.put_nowait(dict(message))
             self._watchers.setdefault(run_id, []).append(inbox)
         try:
@@ -116,14 +116,11 @@ class Hub:
         live.status = "running"
         try:
             live.driver.drive(lambda event: self._publish(live, event))
-        except Stopped:
+        except DisputaError:
+            # The store has it, and the page shows it.
             pass
-        except Exception as error:
-            if not isinstance(error, DisputaError):
-                logging.getLogger(__name__).exception("Run %s failed.", live.driver.id)
-            self._failures[live.driver.id] = redact(str(error))
-            while len(self._failures) > _FAILURES_KEPT:
-                self._failures.popitem(last=False)
+        except Exception:
+            logging.getLogger(__name__).exception("Run %s failed.", live.driver.id)
         finally:
             self._end(live)
 
@@ -153,12 +150,16 @@ class Hub:
                 live.draft = None
                 return {"type": "abandoned"}
             case TurnEnded(turn=turn):
-                live.draft = None
+                live.draft, live.found, live.notices = None, [], []
                 return {
                     "type": "turn",
                     "n": turn.n,
                     "html": self._render_turn(live.driver.id, turn),
                 }
+            case QuoteFound():
+                shown = {"quote": printable(event.quote), "place": printable(event.place)}
+                live.found.append(event.model_dump() | shown)
+                return live.found[-1]
             case Progress():
                 message = event.model_dump() | {"finished": event.over}
                 live.tasks[event.task] = message
@@ -168,7 +169,7 @@ class Hub:
             case Notice():
                 if event.level == "detail":
                     return None
-                message = event.model_dump() | {"text": printable(event.text)}
+                message = event.model_dump() | {"text": printable(for_the_page(event.text))}
                 live.notices = [*live.notices, message][-_NOTICES_KEPT:]
                 return message
         return LOOK

@@ -11,7 +11,7 @@ from disputa.options.settings import Settings
 from disputa.runs import starting
 from disputa.runs.driver import Driver
 from disputa.validation import suggestion, validate
-from disputa.web.forms import ChatForm, DebateForm, Form, RefineForm
+from disputa.web.forms import CaseForm, ChatForm, CheckForm, DebateForm, Form, RefineForm
 from disputa.web.site import Site
 from disputa.web.uploads import upload_folder
 
@@ -24,7 +24,11 @@ def launch(site: Site, fields: dict[str, Any]) -> Driver:
             return _refine(site, validate(RefineForm, fields))
         case "chat":
             return _chat(site, validate(ChatForm, fields))
-    raise UsageError("kind must be debate, refine or chat.")
+        case "check":
+            return _check(site, validate(CheckForm, fields))
+        case "case":
+            return _case(site, validate(CaseForm, fields))
+    raise UsageError("kind must be debate, check, case, refine or chat.")
 
 
 def check_offered(site: Site, *models: str | None) -> None:
@@ -53,10 +57,29 @@ def _debate(site: Site, form: DebateForm) -> Driver:
 def _refine(site: Site, form: RefineForm) -> Driver:
     check_offered(site, *form.models)
     table = site.settings.refine
-    models = form.models or table.models or site.models()[:1]
+    if not (form.brief or form.draft):
+        raise UsageError("Say what should be written, or give a draft.")
+    default = table.models or site.models()[:1]
+    if not default and not all(form.models or [""]):
+        raise UsageError("No model is ready. Start the model's server, and try again.")
+    models = [model or default[0] for model in form.models] or default
     folder = table.output_dir or site.settings.home / "documents" / secrets.token_hex(5)
     settings = _settings(site, "refine", form, models=models, output_dir=folder)
-    return starting.start_refine(settings, form.brief, "document")
+    return starting.start_refine(settings, form.brief, "document", form.draft)
+
+
+def _check(site: Site, form: CheckForm) -> Driver:
+    check_offered(site, form.model)
+    if form.documents == "none" and not form.upload:
+        raise UsageError("Add the documents to check the text against.")
+    return starting.start_check(_settings(site, "check", form), form.text)
+
+
+def _case(site: Site, form: CaseForm) -> Driver:
+    check_offered(site, form.model)
+    rag = False if form.documents == "none" and not form.upload else None
+    settings = _settings(site, "case", form, rag=rag)
+    return starting.start_case(settings, form.motion, form.side)
 
 
 def _chat(site: Site, form: ChatForm) -> Driver:
@@ -65,7 +88,8 @@ def _chat(site: Site, form: ChatForm) -> Driver:
 
 
 def _settings(site: Site, job: str, form: Form, **translated: Any) -> Settings:
-    options = form.model_dump(exclude={"documents", "upload", "negative_model", "brief"})
+    subject = {"brief", "draft", "text", *(("motion", "side") if job == "case" else ())}
+    options = form.model_dump(exclude={"documents", "upload", "negative_model", *subject})
     if form.upload:
         options["knowledge"] = upload_folder(site, form.upload)
     elif form.documents not in (None, "none"):

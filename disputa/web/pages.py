@@ -1,6 +1,7 @@
 """The pages."""
 
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from starlette.requests import Request
@@ -9,12 +10,19 @@ from starlette.routing import Route
 
 from disputa.debating.schedule import make_schedule, position_after
 from disputa.documents.readers import READABLE
+from disputa.judging.verdict import contested
 from disputa.options.debate import EXAMPLE_MOTION, Plan
 from disputa.options.formats import BUILT_IN, load_format
+from disputa.records.people import PERSON
 from disputa.records.run import RunRecord
-from disputa.reports.export import RENDERERS
+from disputa.records.turns import Turn
+from disputa.reports.export import best_text, rendered
 from disputa.retrieval.library import has_documents
-from disputa.web.site import NotFound, Site, site_of
+from disputa.runs.sources import Sources
+from disputa.validation import validate
+from disputa.web.forms import ContestForm
+from disputa.web.site import NotFound, site_of
+from disputa.web.uploads import named_sets
 
 _CHAT_TURNS_SHOWN = 1000
 _RUNS_A_PAGE = 100
@@ -31,7 +39,8 @@ def start(request: Request) -> Response:
     kind = request.query_params.get("kind")
     return site.page(
         "start.html",
-        kind=kind if kind in ("refine", "chat") else "debate",
+        kind=kind if kind in ("check", "case", "refine", "chat") else "debate",
+        sets=named_sets(site),
         settings=site.settings,
         formats={name: load_format(name) for name in BUILT_IN},
         has_documents=has_documents(site.settings),
@@ -54,21 +63,39 @@ def history(request: Request) -> Response:
 
 def run_page(request: Request) -> Response:
     site = site_of(request)
-    return site.page("run.html", **_view(site, request.path_params["run"], whole=True))
+    return site.page("run.html", **_view(request, whole=True))
 
 
 def panels(request: Request) -> Response:
     """The parts of a run's page that change as a whole."""
     site = site_of(request)
-    return site.page("panels.html", **_view(site, request.path_params["run"], whole=False))
+    return site.page("panels.html", **_view(request, whole=False))
 
 
-def _view(site: Site, run_id: str, *, whole: bool) -> dict[str, Any]:
-    run = site.load(run_id, last=0)
+def _view(request: Request, *, whole: bool) -> dict[str, Any]:
+    site = site_of(request)
+    run = site.load(request.path_params["run"], last=0)
     if run.kind != "chat" or whole:
         run = site.load(run.id, last=_CHAT_TURNS_SHOWN if run.kind == "chat" else -1)
-    ours = site.hub.live(run.id) is not None
-    return {"run": run, "status": site.status(run), "ours": ours, "left": _speeches_left(run)}
+    if not run.settings:
+        # A fork that could not begin has its turns, and a person's words, in its input alone.
+        run.turns = list(map(Turn.model_validate, site.store.origin(run.id)[0].get("history", ())))
+    query = request.query_params
+    weights = (
+        {clash.id: query.get(clash.id) for clash in run.verdict.clashes} if run.verdict else {}
+    )
+    changes = {"strike": query.getlist("strike"), "weigh": {k: v for k, v in weights.items() if v}}
+    if any(changes.values()):
+        form, plan = validate(ContestForm, changes), Plan(**run.settings | {"winner": True})
+        run.verdict = contested(run, plan, form.strike, form.weigh)
+    return {
+        "run": run,
+        "base": f"/runs/{run.id}",
+        "status": site.status(run),
+        "ours": site.hub.live(run.id) is not None,
+        "left": _speeches_left(run),
+        "sent": site.store.received(run.id, run.waiting.key if run.waiting else PERSON),
+    }
 
 
 def _speeches_left(run: RunRecord) -> int:
@@ -83,18 +110,28 @@ def side_by_side(request: Request) -> Response:
     runs = [site.load(request.path_params[name]) for name in ("one", "other")]
     pairs = list(zip_longest(runs[0].turns, runs[1].turns))
     shared = next((n for n, (one, other) in enumerate(pairs) if one != other), len(pairs))
+    for run in runs:
+        run.status = "running" if site.hub.live(run.id) else run.status
     return site.page("compare.html", runs=runs, shared=runs[0].turns[:shared], pairs=pairs[shared:])
 
 
 def export(request: Request) -> Response:
-    run, ending = (
-        site_of(request).load(request.path_params["run"]),
-        f".{request.path_params['ending']}",
-    )
+    site, ending = site_of(request), f".{request.path_params['ending']}"
+    run = site.load(request.path_params["run"])
     if ending not in _EXPORT_TYPES:
         raise NotFound(f"A run is exported as one of: {', '.join(_EXPORT_TYPES)}.")
-    headers = {"Content-Disposition": f'attachment; filename="disputa-{run.id}{ending}"'}
-    return Response(RENDERERS[ending](run), headers=headers, media_type=_EXPORT_TYPES[ending])
+    name = Path(f"disputa-{run.id}{ending}")
+    return _download(rendered(run, name, Sources(run, site.settings).clippings), name)
+
+
+def best_version(request: Request) -> Response:
+    run = site_of(request).load(request.path_params["run"])
+    return _download(best_text(run), Path(f"document-{run.id}.md"))
+
+
+def _download(content: str | bytes, name: Path) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, headers=headers, media_type=_EXPORT_TYPES[name.suffix])
 
 
 ROUTES = [
@@ -102,6 +139,7 @@ ROUTES = [
     Route("/runs", history),
     Route("/runs/{run}", run_page),
     Route("/runs/{run}/panels", panels),
+    Route("/runs/{run}/best.md", best_version),
     Route("/runs/{run}/export.{ending}", export),
     Route("/runs/{one}/beside/{other}", side_by_side),
 ]

@@ -1,5 +1,7 @@
 """What every route shares: settings, the store, the runs under way, and the templates."""
 
+import json
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,9 +17,11 @@ from disputa.records.turns import Turn
 from disputa.reports.html import environment
 from disputa.runs.available import available_models
 from disputa.runs.store import RunStore
+from disputa.web.advice import after_a_failure, for_the_page
 from disputa.web.hub import Hub
 
 _MODELS_FRESH_SECONDS = 20
+_LARGEST_BODY = 1_000_000
 
 
 class NotFound(UsageError):
@@ -31,6 +35,8 @@ class Site:
         self.settings = settings
         self.store = RunStore(settings.home)
         self._jinja = environment(Path(__file__).parent / "templates")
+        self._jinja.globals["after_a_failure"] = after_a_failure
+        self.asking = threading.BoundedSemaphore(settings.web.runs)
         self.hub = Hub(settings.web.runs, self.render_turn)
         self._models: tuple[float, list[str]] | None = None
 
@@ -42,7 +48,7 @@ class Site:
         try:
             return self.store.load(run_id, last=last)
         except UsageError as error:
-            raise NotFound(self.hub.failure(run_id) or str(error)) from None
+            raise NotFound(for_the_page(str(error))) from None
 
     def status(self, run: RunRecord) -> str:
         """The store calls a run that waits in our queue stopped."""
@@ -65,6 +71,21 @@ class Site:
 def site_of(request: Request) -> Site:
     site: Site = request.app.state.site
     return site
+
+
+async def fields_of(request: Request) -> dict[str, Any]:
+    body = b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _LARGEST_BODY:
+            raise UsageError("That is over 1 MB. Upload long texts as documents.")
+    try:
+        fields = json.loads(body or "{}")
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise UsageError("Send a JSON object.")
+    return fields
 
 
 def show_error(request: Request, error: Exception) -> Response:

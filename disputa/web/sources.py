@@ -1,21 +1,38 @@
 """Opening a citation's document. The browser names a citation, never a path."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from disputa.context import Services
-from disputa.documents.folders import list_files
 from disputa.documents.pages import MAX_TEXT_BYTES
 from disputa.documents.readers import PACKED, suffix
-from disputa.options.debate import EXAMPLE_LIBRARY
-from disputa.options.models import is_object_name
-from disputa.retrieval.sharing import SharedLibrary
-from disputa.runs.starting import settings_of
+from disputa.errors import UsageError
+from disputa.records.quotations import has_a_page, key_of, quotations
+from disputa.runs.sources import Sources
 from disputa.text.files import read_text
 from disputa.web.site import NotFound, site_of
+
+
+@contextmanager
+def _or_not_found() -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise NotFound(str(error)) from None
+
+
+def page_picture(request: Request) -> Response:
+    site, key = site_of(request), request.path_params["key"]
+    run = site.load(request.path_params["run"])
+    for quoted, library in quotations(run):
+        if key_of(quoted) == key and has_a_page(quoted):
+            with _or_not_found():
+                picture = Sources(run, site.settings).picture(quoted, library)
+            return Response(picture, 200, {"Cache-Control": "private, max-age=3600"}, "image/png")
+    raise NotFound("This run cites no such page.")
 
 
 def source(request: Request) -> Response:
@@ -25,21 +42,9 @@ def source(request: Request) -> Response:
     if turn is None or asked["citation"] >= len(turn.citations):
         raise NotFound("There is no such citation.")
     seats = {seat["name"]: seat["library"] for seat in run.settings.get("speakers", ())}
-    name = seats.get(turn.speaker) or run.settings.get("library")
-    settings = settings_of(site.store, run.id, site.settings)
-    elsewhere = is_object_name(name or "") or (settings.server and name != EXAMPLE_LIBRARY)
-    library = Services(settings).find_library(name) if name and not elsewhere else None
-    if library is None or isinstance(library, SharedLibrary):
-        raise NotFound("This run has no documents on this computer.")
-
-    root = library.path
-    listed = list_files(root).get(turn.citations[asked["citation"]].source or "")
-    if listed is None:
-        raise NotFound("That document has been moved or deleted since the run.")
-    path = Path(listed)
-    # In a checkout the example's own files are links.
-    if name != EXAMPLE_LIBRARY and not path.resolve().is_relative_to(root.resolve()):
-        raise NotFound("That document is a link to a file outside the knowledge folder.")
+    with _or_not_found():
+        cited = turn.citations[asked["citation"]].source
+        path = Sources(run, site.settings).file(cited, seats.get(turn.speaker))
 
     if suffix(path.name) == ".pdf":
         # The page's own policy would keep the browser's PDF viewer from starting.
@@ -50,4 +55,7 @@ def source(request: Request) -> Response:
     return PlainTextResponse(read_text(path, MAX_TEXT_BYTES // 10**6))
 
 
-ROUTES = [Route("/runs/{run}/sources/{turn:int}/{citation:int}", source)]
+ROUTES = [
+    Route("/runs/{run}/sources/{turn:int}/{citation:int}", source),
+    Route("/runs/{run}/pages/{key}.png", page_picture),
+]

@@ -66,7 +66,7 @@ class Stream:
         state = {
             "type": "state",
             "status": site.status(run),
-            "version": hash(run.model_dump_json()),
+            "version": hash((run.model_dump_json(), site.store.length(run.id))),
         }
         if state != self._state:
             self._state = state

@@ -5,8 +5,10 @@ import json
 import re
 import secrets
 import shutil
+import tempfile
 import time
 from collections.abc import AsyncIterator
+from itertools import count
 from pathlib import Path
 
 import anyio
@@ -17,12 +19,20 @@ from starlette.routing import Route
 
 from disputa.documents.readers import KINDS, READABLE, suffix
 from disputa.errors import DisputaError, UsageError
+from disputa.records.events import Event
 from disputa.retrieval.library import Library
-from disputa.text.files import base_name
-from disputa.web.site import NotFound, Site, site_of
+from disputa.runs.drafts import read_draft_to_refine
+from disputa.text.files import base_name, write_whole
+from disputa.text.printable import printable
+from disputa.validation import validate
+from disputa.web.advice import for_the_page
+from disputa.web.forms import NameForm
+from disputa.web.site import NotFound, Site, fields_of, site_of
 
 _MOST_FILES = 500
 _ABANDONED_SECONDS = 86400
+_NAME = ".name"
+_LARGEST_DRAFT = 20_000_000
 
 
 def upload_folder(site: Site, upload: str) -> Path:
@@ -33,14 +43,80 @@ def upload_folder(site: Site, upload: str) -> Path:
 
 
 def remove_unused_uploads(site: Site, just_freed: str | None = None) -> None:
-    """Those that no run cites, once they are a day old or their last run is deleted."""
+    """Unnamed ones that no run cites, once they are a day old or their last run is deleted."""
     folders = list((site.settings.home / "uploads").glob("*"))
     used = site.store.knowledge_paths() if folders else set()
     for folder in folders:
         old = time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS
-        if str(folder) not in used and (old or str(folder) == just_freed):
+        is_kept = str(folder) in used or (folder / _NAME).exists()
+        if not is_kept and (old or str(folder) == just_freed):
             Library(folder, settings=site.settings).forget()
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def named_sets(site: Site) -> dict[str, str]:
+    """Names, by id."""
+    files = (site.settings.home / "uploads").glob(f"*/{_NAME}")
+    names = {file.parent.name: file.read_text(encoding="utf-8") for file in files}
+    return dict(sorted(names.items(), key=lambda named: named[1].casefold()))
+
+
+def show(request: Request) -> Response:
+    site = site_of(request)
+    folder = upload_folder(site, request.path_params["upload"])
+    files = sorted(path.name for path in folder.glob("[!.]*"))
+    return JSONResponse(
+        {"id": folder.name, "name": named_sets(site).get(folder.name), "files": files}
+    )
+
+
+async def rename(request: Request) -> Response:
+    site, name = site_of(request), validate(NameForm, await fields_of(request)).name
+    folder = upload_folder(site, request.path_params["upload"])
+    if any(other == name and key != folder.name for key, other in named_sets(site).items()):
+        raise UsageError(f"Another set is called {name}. Choose another name.")
+    if name:
+        write_whole(folder / _NAME, printable(name))
+    else:
+        (folder / _NAME).unlink(missing_ok=True)
+    return show(request)
+
+
+def remove(request: Request) -> Response:
+    """A set that a run has used stays as it was for that run, and a copy takes its place."""
+    site, name = site_of(request), request.path_params["name"]
+    folder = upload_folder(site, request.path_params["upload"])
+    if name not in (path.name for path in folder.glob("[!.]*")):
+        raise NotFound(f"{name} is not among these documents.")
+    if str(folder) in site.store.knowledge_paths():
+        used, folder = folder, folder.with_name(secrets.token_hex(8))
+        shutil.copytree(used, folder)
+        (used / _NAME).unlink(missing_ok=True)
+    (folder / name).unlink()
+    return JSONResponse({"id": folder.name})
+
+
+async def text_of(request: Request) -> Response:
+    """A draft, as Markdown. The file is not kept."""
+    given, data, notices = request.path_params["name"], bytearray(), list[Event]()
+    async for chunk in request.stream():
+        data += chunk
+        if len(data) > _LARGEST_DRAFT:
+            raise UsageError(f"{given} is over the limit of {_LARGEST_DRAFT // 10**6} MB.")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, _safe_name(given))
+        await anyio.Path(path).write_bytes(data)
+        try:
+            text = await run_in_threadpool(read_draft_to_refine, path, notices.append)
+        except UsageError as error:
+            raise UsageError(str(error).replace(str(path), given)) from None
+    return JSONResponse({"text": text, "notices": [each.model_dump() for each in notices]})
+
+
+def _safe_name(given: str) -> str:
+    if suffix(given) not in READABLE:
+        raise UsageError(f"{given} is not a {KINDS} file.")
+    return f"{base_name(given[: -len(suffix(given))])}{suffix(given)}"
 
 
 def create(request: Request) -> Response:
@@ -51,11 +127,13 @@ def create(request: Request) -> Response:
 
 
 async def put(request: Request) -> Response:
+    """PUT replaces a file of that name, and POST keeps both."""
     site, given = site_of(request), request.path_params["name"]
     folder = upload_folder(site, request.path_params["upload"])
-    if suffix(given) not in READABLE:
-        raise UsageError(f"{given} is not a {KINDS} file.")
-    path = folder / f"{base_name(given[: -len(suffix(given))])}{suffix(given)}"
+    path = wanted = folder / _safe_name(given)
+    numbered = (wanted.with_stem(f"{wanted.stem} ({n})") for n in count(2))
+    while request.method == "POST" and path.exists():
+        path = next(numbered)
     others = [other.stat().st_size for other in folder.iterdir() if other != path]
     megabytes = site.settings.web.upload_megabytes
     room = megabytes * 10**6 - sum(others)
@@ -94,7 +172,7 @@ async def index(request: Request) -> Response:
             report = library.update(lambda event: send(event.model_dump()))
             send({"type": "report", "files": report.files, "passages": report.passages})
         except DisputaError as error:
-            send({"type": "error", "text": str(error)})
+            send({"type": "error", "text": for_the_page(str(error))})
         finally:
             send(None)
 
@@ -109,6 +187,10 @@ async def index(request: Request) -> Response:
 
 ROUTES = [
     Route("/api/uploads", create, methods=["POST"]),
-    Route("/api/uploads/{upload}/files/{name}", put, methods=["PUT"]),
+    Route("/api/uploads/{upload}/files/{name}", put, methods=["PUT", "POST"]),
+    Route("/api/uploads/{upload}/files/{name}", remove, methods=["DELETE"]),
+    Route("/api/uploads/{upload}", show),
+    Route("/api/uploads/{upload}/name", rename, methods=["POST"]),
+    Route("/api/text/{name}", text_of, methods=["POST"]),
     Route("/api/uploads/{upload}/index", index, methods=["POST"]),
 ]

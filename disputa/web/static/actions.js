@@ -44,11 +44,16 @@ export function fieldsOf(form) {
   for (const input of form.elements) {
     if (!input.name || input.disabled || (input.type === "radio" && !input.checked)) continue;
     if (input.type === "checkbox") fields[input.name] = input.checked;
-    else if (input.value.trim() === "") continue;
+    // The first model is the default if none is chosen; the others are then left out.
+    else if (input.value.trim() === "" && (input.name !== "models" || fields.models)) continue;
     else if (input.name === "models") (fields.models ??= []).push(input.value);
     else fields[input.name] = input.value;
   }
   return fields;
+}
+
+export function showError(form) {
+  return (error) => Object.assign($("[role=alert]", form), { textContent: error.message, hidden: false });
 }
 
 let models;
@@ -85,3 +90,10 @@ document.addEventListener("click", ({ target }) => {
   const citation = target.matches("a.marker") && document.getElementById(target.hash.slice(1));
   if (citation) citation.closest("details").open = true;
 });
+
+// The document may have been moved since the run.
+document.addEventListener(
+  "error",
+  ({ target }) => target.closest?.(".page")?.replaceWith(element("p", "meta", "The page cannot be shown: its file is gone or has changed.")),
+  true,
+);

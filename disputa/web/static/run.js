@@ -1,5 +1,6 @@
 // Only HTML that the server rendered, and so escaped, is ever parsed. Tokens go in as text.
-import { $, call, complain, element, fieldsOf, offerModels, post, showProgress, whileDisabled } from "./actions.js";
+import { $, call, complain, element, fieldsOf, offerModels, post, showError, showProgress, whileDisabled } from "./actions.js";
+import { isFollowing, setLive } from "./following.js";
 
 const transcript = $("#transcript");
 const draft = $("#draft");
@@ -10,12 +11,34 @@ let status = transcript.dataset.status;
 let version;
 let source;
 
-function following(change) {
-  const edge = $("#tasks").getBoundingClientRect().bottom;
-  const wasInView = edge > 0 && edge < innerHeight + 40;
-  change();
-  const over = $("#tasks").getBoundingClientRect().bottom - innerHeight + 24;
-  if (wasInView && over > 0) scrollBy(0, over);
+// What is typed here is kept in the browser until the server has it.
+const draftKey = (field) => `draft ${run} ${field.dataset.draft}`;
+function recallDrafts(within) {
+  for (const field of within.querySelectorAll("[data-draft]")) field.value = localStorage.getItem(draftKey(field)) ?? field.value;
+}
+function forgetDrafts(form) {
+  for (const field of form.querySelectorAll("[data-draft]")) localStorage.removeItem(draftKey(field));
+}
+document.addEventListener("input", ({ target }) => "draft" in target.dataset && localStorage.setItem(draftKey(target), target.value));
+
+// A reader's changes to the verdict are in the address, so that they can be reloaded and shared.
+const contest = new URLSearchParams(location.search);
+document.addEventListener("change", ({ target }) => {
+  const { card, clash } = target.dataset;
+  if (clash) contest.set(clash, target.value);
+  else if (!card) return;
+  else if (!target.checked) contest.append("strike", card);
+  else if (contest.has("strike", card)) contest.delete("strike", card);
+  else {
+    target.checked = false;
+    return complain({ message: "This verdict was kept without that card. Go back to the original for it." });
+  }
+  history.replaceState(null, "", `?${contest}`);
+  refresh();
+});
+async function keepVerdict() {
+  const weigh = Object.fromEntries([...contest].filter(([key]) => /^C\d+$/.test(key)));
+  location.assign(`/runs/${(await post(`/api/runs/${run}/contest`, { strike: contest.getAll("strike"), weigh })).id}`);
 }
 
 const handlers = {
@@ -32,6 +55,14 @@ const handlers = {
     $(".words", draft).append(text);
     $(".working", draft).hidden = true;
   },
+  quote_found({ side, quote, place }) {
+    if ($("#cards") || $("#found").textContent.includes(quote)) return;
+    $("#found").hidden = false;
+    const item = element("li", "evidence", `“${quote}”`);
+    item.prepend(element("b", "", side === "affirmative" ? "For: " : "Against: "));
+    item.append(element("cite", "", place));
+    $(`#found .${side}`).append(item);
+  },
   alive() {},
   abandoned() {
     draft.hidden = true;
@@ -41,6 +72,8 @@ const handlers = {
     after = n;
     draft.hidden = true;
     transcript.insertAdjacentHTML("beforeend", html);
+    // A notice stays for a turn or two, and is then out of date.
+    for (const notice of [...$("#notices").children]) if (n > Number(notice.dataset.n) + 2) notice.remove();
     if ($(".voice", transcript) && transcript.childElementCount > MOST_CHAT_TURNS) transcript.firstElementChild.remove();
     refresh();
   },
@@ -48,8 +81,8 @@ const handlers = {
   notice({ text, level }) {
     const notices = $("#notices");
     if ([...notices.children].some((shown) => shown.textContent === text)) return;
-    notices.append(element("p", level === "warning" ? "flag" : "meta", text));
-    if (notices.childElementCount > 5) notices.firstElementChild.remove();
+    notices.appendChild(element("p", level === "warning" ? "flag" : "meta", text)).dataset.n = after;
+    if (notices.childElementCount > 3) notices.firstElementChild.remove();
   },
   state(state) {
     const unchanged = version === undefined && status === "done" && state.status === "done";
@@ -58,6 +91,7 @@ const handlers = {
       draft.hidden = true;
       $("#tasks").replaceChildren();
     }
+    if (status !== "done") setLive(["running", "queued", "waiting"].includes(status) && !$("#best"));
     if (status === "done") source.close();
     if (!unchanged) refresh();
   },
@@ -76,7 +110,7 @@ function listen() {
   source.onopen = () => $("#tasks").replaceChildren();
   source.onmessage = ({ data }) => {
     const message = JSON.parse(data);
-    following(() => handlers[message.type](message));
+    handlers[message.type](message);
   };
   source.onerror = () => {
     source.close();
@@ -102,7 +136,8 @@ async function refresh() {
 
 const shown = {};
 async function swapPanels() {
-  const html = await (await call("GET", `/runs/${run}/panels`)).text();
+  const html = await (await call("GET", `/runs/${run}/panels?${contest}`)).text();
+  const hadOutcome = $("#verdict, #best, .headline");
   for (const fresh of [...new DOMParser().parseFromString(html, "text/html").body.children]) {
     const old = document.getElementById(fresh.id);
     // What a person is typing stays.
@@ -110,13 +145,18 @@ async function swapPanels() {
     shown[fresh.id] = fresh.innerHTML;
     if (same) continue;
     const opened = [...old.querySelectorAll("details[open][id]")].map((details) => details.id);
-    const focused = old.contains(document.activeElement) && document.activeElement.textContent;
+    const focused = old.contains(document.activeElement) && document.activeElement;
     old.replaceWith(fresh);
     for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
-    const again = [...fresh.querySelectorAll("a, button, summary")].find((each) => each.textContent === focused);
-    again?.focus({ preventScroll: true });
+    const isAlike = (each) => focused && (focused.id ? each.id === focused.id : each.textContent === focused.textContent);
+    [...fresh.querySelectorAll("a, button, summary, input")].find(isAlike)?.focus({ preventScroll: true });
+    recallDrafts(fresh);
     $("#answer", fresh)?.focus();
   }
+  if ($("#cards")) $("#found").hidden = true;
+  const isThere = $("#verdict, #best, .headline");
+  if (isThere && !hadOutcome && isFollowing()) scrollTo(0, 0);
+  if (isThere || status === "done") setLive(false);
 }
 
 const dialog = $("#fork");
@@ -125,10 +165,13 @@ const fork = $("form", dialog);
 document.addEventListener("click", ({ target }) => {
   if (target.dataset.action) whileDisabled(target, () => post(`/api/runs/${run}/${target.dataset.action}`));
   if (target.id === "fork-cancel") dialog.close();
+  if ("keep" in target.dataset) whileDisabled(target, keepVerdict);
   if (target.dataset.fork) {
     $("h2", dialog).textContent = `Fork from turn ${target.dataset.fork}`;
     fork.elements.at.value = target.dataset.fork;
     fork.text.value = fork.text.defaultValue = $(".words", target.closest(".turn")).textContent;
+    fork.text.dataset.draft = `fork ${target.dataset.fork}`;
+    recallDrafts(fork);
     dialog.showModal();
     offerModels(dialog).catch(complain);
   }
@@ -140,18 +183,27 @@ document.addEventListener("submit", (event) => {
   const fields = fieldsOf(form);
   if (form !== fork) {
     return whileDisabled($(".primary", form), async () => {
-      await post(`/api/runs/${run}/${form.dataset.send}`, fields);
+      const working = $(".working", form.parentElement) ?? {};
+      working.hidden = false;
+      await post(`/api/runs/${run}/${form.dataset.send}`, fields).finally(() => (working.hidden = true));
+      forgetDrafts(form);
       form.reset();
+      refresh();
     });
   }
   if (fork.text.value === fork.text.defaultValue) delete fields.text;
   whileDisabled(
     $(".primary", form),
-    async () => location.assign(`/runs/${(await post(`/api/runs/${run}/fork`, fields)).id}`),
-    (error) => Object.assign($("[role=alert]", form), { textContent: error.message, hidden: false }),
+    async () => {
+      const { id } = await post(`/api/runs/${run}/fork`, fields);
+      forgetDrafts(form);
+      location.assign(`/runs/${id}`);
+    },
+    showError(form),
   );
 });
 
 // A browser allows six connections to a server, so a tab out of sight gives its own up.
 document.addEventListener("visibilitychange", listen);
+recallDrafts($("main"));
 listen();

@@ -1,50 +1,39 @@
-import { $, call, complain, element, fieldsOf, offerModels, post, showProgress, whileDisabled } from "./actions.js";
+import { $, complain, fieldsOf, offerModels, post, showError, whileDisabled } from "./actions.js";
+import { add, documentFields, restore } from "./documents.js";
 
 const form = $("#start");
 const drop = $("#drop");
-let upload;
-let adding = Promise.resolve();
+const textBox = $("#text-box");
+const inputs = [...form.elements].filter((input) => input.name);
+const isTicked = (input) => ["radio", "checkbox"].includes(input.type);
 
-async function add(files) {
-  let added = false;
-  for (const file of files) {
-    const row = $("#files").appendChild(element("li", "", `${file.name}: sending…`));
-    try {
-      const id = upload ?? (await post("/api/uploads")).id;
-      await call("PUT", `/api/uploads/${id}/files/${encodeURIComponent(file.name)}`, file);
-      [upload, added, row.textContent] = [id, true, file.name];
-    } catch (error) {
-      Object.assign(row, { className: "flag unsupported", textContent: error.message });
-    }
-  }
-  if (!added) return;
-  form.documents.replaceChildren(new Option("The ones that you dropped in", ""));
-  await index();
+// In this entry of the history, so that a reload and Back find the form as it was, and New does not.
+function remember() {
+  history.replaceState(inputs.map((input) => (isTicked(input) ? input.checked : input.value)), "");
 }
-
-async function index() {
-  const shown = $("#indexing");
-  shown.replaceChildren();
-  const response = await call("POST", `/api/uploads/${upload}/index`);
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
-    const lines = (rest + chunk.value).split("\n");
-    rest = lines.pop();
-    for (const message of lines.map((line) => JSON.parse(line))) {
-      if (message.type === "progress") showProgress(shown, message);
-      else if (message.type === "report") shown.append(element("p", "status verified", `Indexed: ${message.passages} passages`));
-      else if (message.level !== "detail") shown.append(element("p", "flag", message.text));
-    }
+const remembered = history.state ?? [];
+function recall(within) {
+  for (const [n, input] of inputs.entries()) {
+    if (n in remembered && within(input)) input[isTicked(input) ? "checked" : "value"] = remembered[n];
   }
 }
+const isModel = (input) => "models" in input.dataset;
+recall((input) => !isModel(input));
+restore(remembered[inputs.indexOf(form.documents)]);
+form.addEventListener("input", remember);
+offerModels(form).then(() => recall(isModel), complain);
 
-function queue(files) {
-  const chosen = [...files];
-  adding = adding.then(() => add(chosen)).catch(complain);
+async function takeText([file]) {
+  const { text, notices } = await post(`/api/text/${encodeURIComponent(file.name)}`, file);
+  $("textarea", textBox).value = text;
+  remember();
+  for (const notice of notices) complain({ message: notice.text });
 }
 
-$("input", drop).addEventListener("change", ({ target }) => {
-  queue(target.files);
+form.addEventListener("change", ({ target }) => {
+  if (target.type !== "file" || !target.files.length) return;
+  if (drop.contains(target)) add(target.files);
+  else takeText([...target.files]).catch(complain);
   target.value = "";
 });
 // On the whole page, since a near miss would make the browser leave it for the file.
@@ -52,18 +41,22 @@ for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
-    drop.classList.toggle("over", name === "dragover");
-    if (name === "drop") queue(event.dataTransfer.files);
+    const isText = textBox?.contains(event.target);
+    drop.classList.toggle("over", name === "dragover" && !isText);
+    if (name !== "drop") return;
+    if (isText) takeText([...event.dataTransfer.files]).catch(complain);
+    else add(event.dataTransfer.files);
   });
 }
 
 $("#example")?.addEventListener("click", ({ target }) => {
   form.motion.value = target.dataset.motion;
-  if (!upload) form.documents.value = "example";
+  if (!$("#files li")) form.documents.value = "example";
+  remember();
 });
 
 $("#words").addEventListener("keydown", (event) => {
-  const oneLine = event.target.name !== "brief";
+  const oneLine = ["motion", "topic"].includes(event.target.name);
   if (event.key !== "Enter" || event.isComposing || !(oneLine || event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
   form.requestSubmit();
@@ -73,11 +66,10 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   const button = $(".primary", form);
   if (button.disabled) return;
-  whileDisabled(button, async () => {
-    await adding;
-    const { id } = await post("/api/runs", { ...fieldsOf(form), upload });
+  const start = async () => {
+    const documents = await documentFields();
+    const { id } = await post("/api/runs", { ...fieldsOf(form), ...documents });
     location.assign(`/runs/${id}`);
-  });
+  };
+  whileDisabled(button, start, (error) => showError(form)(error).scrollIntoView({ block: "center" }));
 });
-
-offerModels(form).catch(complain);

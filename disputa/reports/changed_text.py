@@ -1,0 +1,75 @@
+"""A document's best version as HTML, with each change in its place and the critique behind it."""
+
+import re
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from disputa.records.marks import inline
+from disputa.records.versions import Document, Edit
+from disputa.reports.refinement import reason
+from disputa.reports.rendering import CLOSE, OPEN, parser, with_marks_set
+from disputa.text.printable import printable
+
+# A mark before these would keep them from making a heading, an item or a row.
+_BLOCK_SIGNS = re.compile(r"\s*(?:(?:#{1,6}|[-*+>|]|\d+[.)]) +|(?:```|~~~).*\n)*")
+_WAS = Markup("<del>{}</del> ")
+_WHY = Markup('<span class="why-changed" role="note">{}{}</span>')
+
+
+@dataclass
+class _Change:
+    start: int
+    end: int
+    old: str
+    """In the first draft."""
+    reasons: list[str]
+
+
+def changed_text(document: Document) -> Markup:
+    versions = [each for each in document.versions if each.round <= (document.best or 0)]
+    text, changes = versions[0].text, list[_Change]()
+    for version in versions[1:]:
+        # From the end, so that the places of those before stay true.
+        for edit in sorted(version.kept, key=lambda each: (each.start, each.end))[::-1]:
+            changes = _after(edit, text, changes)
+            text = text[: edit.start] + edit.new + text[edit.end :]
+    # The first release rewrote whole texts, and kept no edits.
+    if text != versions[-1].text:
+        text, changes = versions[-1].text, []
+
+    pieces, done = [], 0
+    for n, change in enumerate(changes):
+        signs = _BLOCK_SIGNS.match(text, change.start, change.end)
+        start = signs.end() if signs else change.start
+        end = start + len(text[start : change.end].rstrip("| \n"))
+        close = "\n\n" * text[:end].endswith(("```", "~~~")) + CLOSE.format(n)
+        pieces += [printable(text[done:start]), OPEN * (end > start), printable(text[start:end])]
+        pieces.append(close)
+        done = end
+
+    def why(n: int) -> Markup:
+        old = inline(changes[n].old)
+        return _WHY.format(old and _WAS.format(old), " ".join(changes[n].reasons))
+
+    rest = printable(text[done:] + versions[-1].whole.removeprefix(text))
+    return with_marks_set(parser().render("".join([*pieces, rest])), "<ins>{}</ins>", why)
+
+
+def _after(edit: Edit, text: str, changes: list[_Change]) -> list[_Change]:
+    """An edit to words that were changed before becomes one change with them."""
+    touched = [each for each in changes if each.start < edit.end and edit.start < each.end]
+    start = min([edit.start, *(each.start for each in touched)])
+    end = max([edit.end, *(each.end for each in touched)])
+    old, done = "", start
+    for each in touched:
+        old, done = old + text[done : each.start] + each.old, each.end
+    growth = len(edit.new) - len(edit.old)
+    reasons = [*(why for each in touched for why in each.reasons), reason(edit)]
+    others = [each for each in changes if each not in touched]
+    later = [each for each in others if each.start >= end]
+    return [
+        *(each for each in others if each not in later),
+        _Change(start, end + growth, old + text[done:end], reasons),
+        *(_Change(c.start + growth, c.end + growth, c.old, c.reasons) for c in later),
+    ]
