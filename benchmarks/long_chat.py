@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 import disputa
-from tests.fake_server import FakeServer, prose
+from tests.fake_server import FakeServer
 from tests.support import program
 
 
@@ -27,7 +27,9 @@ def main(turns=10_000):
                 used = sum(process.cpu_times()[:2])
                 marks[count] = (time.perf_counter(), used, process.memory_info().rss)
             count += 1
-        return f"{prose(count)} Consider {' '.join(f'{count * 7 + n:x}word' for n in range(7))}."
+        if not call.speaker:
+            return None if call.casts or call.checks else "They still disagree."
+        return f"Consider {' '.join(f'{count * 7 + n:x}word' for n in range(5))}."
 
     with FakeServer() as server, tempfile.TemporaryDirectory() as home:
         server.keep_calls, server.script = False, script

@@ -70,6 +70,10 @@ class Call:
         return self.prompt.startswith(("List ", "Shorten "))
 
     @property
+    def casts(self):
+        return self.prompt.startswith(("Give two opposed stands", "A character called"))
+
+    @property
     def checks(self):
         return bool(self.pairs or self.points) or "a fact or an opinion" in self.prompt
 
@@ -299,7 +303,7 @@ class FakeServer(ThreadingHTTPServer):
         """Give these replies in order to the calls that match, and sensible ones after."""
         waiting = list(replies)
         self.script = lambda call: (
-            waiting.pop(0) if waiting and not call.points and when(call) else None
+            waiting.pop(0) if waiting and not (call.points or call.casts) and when(call) else None
         )
 
     def load(self, model):

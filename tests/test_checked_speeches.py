@@ -115,5 +115,5 @@ def test_a_persona_is_held_to_the_documents_too(server, documents):
     server.queue(*[f"{INVENTED}. {REASON}"] * 2, when=lambda call: not call.checks)
     run = disputa.chat(MOTION, turns=2, knowledge=documents)
     first = next(turn for turn in run.turns if turn.model)
-    assert [claim.support for claim in first.claims] == ["not_shown"]
+    assert (first.text, first.claims) == (REASON, [])
     assert "insomnia" not in server.writing[-1].prompt

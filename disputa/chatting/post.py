@@ -182,14 +182,15 @@ class Poster:
             step.warn(
                 f"To fit the context, {persona.name} sees only the last {len(shown)} messages."
             )
+        # A large model keeps to the length that it is asked for.
+        sentences = self._cue.sentences + _TO_CITE * bool(self._evidence)
         speakers = {*chat.plan.names, *(turn.speaker for turn in self._messages)}
         return Request(
             label=f"turn {self._blank.n}" + " again" * bool(again),
             model=persona.model,
             system=history.system,
             prompt=history.prompt,
-            sentences=self._budget.sentences
-            or self._cue.sentences + _TO_CITE * bool(self._evidence),
+            sentences=self._budget.sentences or (None if self._is_large else sentences),
             max_tokens=chat.plan.tokens,
             temperature=chat.plan.temperature,
             seed=chat.seed,
