@@ -48,6 +48,10 @@ class Controls:
     def waiting(self) -> bool:
         return bool(self._messages) or self._topic is not None
 
+    @property
+    def has_messages(self) -> bool:
+        return bool(self._messages)
+
     def take(self) -> tuple[str | None, Message | None]:
         """Any new topic, and the message that has waited longest."""
         with self._lock:

@@ -51,6 +51,9 @@ def speak(state: ChatState, step: Step, take_turn: Subgraph) -> Update:
         host.bench(chat, step, persona.name, error)
     else:
         chat.roster.spoke(persona.name, post.stand, stale=post.stale)
+        if chat.roster.until == chat.roster.spoken and step.services.controls.has_messages:
+            # Nobody is left without an answer.
+            chat.roster.until += 1
         if post.heard:
             chat.roster.remember(persona.name, post.heard)
         if post.turn.text:

@@ -286,3 +286,14 @@ def test_a_claim_that_fails_its_check_is_never_posted(server):
     assert (post.text, turn_parts(post)) == (true, [f"{true}\n-# ✓ Source: air.txt"])
     assert "thinks better of it" in notices(run)[-1]
     assert not any(event.type == "token" for event in events)
+
+
+def test_a_message_during_the_last_turn_is_answered(server):
+    driver = start_chat(load_settings(None, {"chat.personas": cast(2), "chat.turns": 1}))
+
+    def script(call):
+        if len(server.calls) == 1:
+            driver.controls.say("Sam", "Hi")
+
+    server.script = script
+    assert [turn.speaker for turn in driver.run().turns[1:]] == ["P0", "Sam", "P1"]

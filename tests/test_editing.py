@@ -9,6 +9,8 @@ import docx
 import pytest
 
 import disputa
+from disputa.refining.gaps import with_gaps
+from disputa.reports.changed_text import changed_text
 from tests.fake_server import prose
 
 MEMO = """# Depot memo
@@ -188,3 +190,48 @@ def test_a_finished_refinement_keeps_little_beyond_its_text(server):
     run = disputa.refine("A memo.", "a", draft=prose(1, 100), rounds=20)
     kept = sum(path.stat().st_size for path in Path(os.environ["DISPUTA_HOME"]).rglob("*.sqlite*"))
     assert kept < 5 * len(run.model_dump_json())
+
+
+@pytest.mark.parametrize(
+    ("draft", "noted", "old", "new", "result"),
+    [
+        ("```\nmake a\nmake b\n```", "make a", "make a\nmake b", "make all", None),
+        ("```\nmake a\nmake b\n```", "make a", "make a", "make c", "```\nmake c\nmake b\n```"),
+        ("See [the plan](http://a.org/x).", "the plan", "a.org/x", "a.org/y", None),
+        ("| a | b |\n|---|---|\n| old pumps | c |", "old pumps", "old pumps", "old\npumps", None),
+        ("## Plan\n\nWe plan to go.", "plan", "Plan", "Aim", None),
+        (
+            "1. Open it.\n2. Just relax.\n3. Shut it.",
+            "relax",
+            "Just relax.",
+            "",
+            "1. Open it.\n3. Shut it.",
+        ),
+    ],
+)
+def test_a_note_unlocks_only_the_thing_that_it_is_on(server, draft, noted, old, new, result):
+    run = revised(server, edit(old, new), f'- "{noted}": poor', draft=draft)
+    assert run.documents[0].versions[1].text == (result or draft)
+
+
+def test_a_cut_is_shown_without_harm_to_the_markdown_around_it(server):
+    draft = "Needless.\n\n# Head\n\n| a | b |\n|---|---|\n| c | d |\n\nPadding."
+    run = revised(server, edit("Needless.", "") + edit("Padding.", ""), "Too long.", draft=draft)
+    html = changed_text(run.documents[0])
+    for part in ("<del>Needless.", "<h1>Head</h1>", "<td>d</td>", "<del>Padding."):
+        assert part in html
+
+
+def test_a_persons_own_references_are_not_ours(server):
+    Path("air.txt").write_text("Closing the centre cut nitrogen dioxide by 12%.")
+    draft = "Closing the centre cut nitrogen dioxide by 12% [7]."
+    [document] = disputa.refine(
+        "A memo.", "a", draft=draft, rounds=1, knowledge="air.txt"
+    ).documents
+    assert [claim.support for claim in document.versions[0].claims] == ["supported"]
+    assert document.open_points == []
+
+
+def test_numbers_that_name_things_are_no_gaps():
+    text = "Use Python 3.12, as in section 2.1, by 10:30."
+    assert with_gaps(text, "")[0] == "Use Python 3.12, as in section 2.1, by [To add: figure]."

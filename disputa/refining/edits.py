@@ -13,6 +13,7 @@ _ELEMENT = re.compile(
 )
 _PART = re.compile(r"<(old|new|after)>(.*?)</\1>", re.DOTALL)
 _BLOCK = re.compile(r"\S(?:.|\n(?![ \t]*(?:\n|#{1,6} )))*")
+_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d+[.)]) +")
 _HEADING = re.compile(r"(#{1,6}) ")
 NOT_FOUND = "its words are not in one place in the text"
 
@@ -109,8 +110,11 @@ def _section(text: str, words: Span) -> Span:
 def _with_its_space(text: str, span: Span) -> Span:
     """What is cut takes the space on one side along, and leaves the larger break."""
     start, end = span
+    line = text.rfind("\n", 0, start) + 1
+    if _BULLET.fullmatch(text, line, start) and text[end : end + 1] in ("", "\n"):
+        start = line
     before, after = len(text[:start].rstrip()), len(text) - len(text[end:].lstrip())
     breaks_before, breaks_after = text.count("\n", before, start), text.count("\n", end, after)
     if before == 0 or (after < len(text) and after > end and breaks_after < breaks_before):
         return start, after
-    return (before, end) if after > end or not text[end : end + 1].isalnum() else span
+    return (before if after > end or not text[end : end + 1].isalnum() else start), end

@@ -26,13 +26,15 @@ def check_version(
     cited = check_text(
         version.text, Grounds(plan.evidence, plan.brief, checker=checker), verbatim=True
     )
-    version.citations = cited.citations
-    # Brackets in a person's draft refer to a list of their own.
-    if not plan.draft:
+    version.citations, spans = cited.citations, []
+    if plan.draft:
+        # Its brackets may refer to a list of the person's own, so every sentence is looked up.
+        version.citations = [each for each in cited.citations if not each.failed]
+    else:
+        spans = [citation.span for citation in cited.citations if citation.span]
         found = sorted((each.marker, each.place) for each in cited.citations if each.source)
         version.sources = [f"[{marker}] {place}" for marker, place in dict.fromkeys(found)]
 
-    spans = [citation.span for citation in cited.citations if citation.span]
     statements = [
         each
         for each in statements_in(version.text)

@@ -34,6 +34,7 @@ _ADVICE = re.compile(
     r"|\b(?:should|must|ought|recommend|advis|propos|urge|suggest|ask|please)"
 )
 _AGAINST = re.compile(rf"{NEGATION.pattern}|\b(?:against|reject|refus|declin|oppos|avoid)", re.I)
+_NUMBER = re.compile(r"(?m)^\s*\d+[.)](?= |$)")
 _DUTY = re.compile(r"(?i)\b(?:should|must)\b")
 _TALK = re.compile(r"(?i)\b(?:critiques?|critics?|reviewers?|ledger)\b|</?(?:old|new|edit|after)\b")
 _DAY = re.compile(
@@ -61,7 +62,8 @@ class Guard:
         self._is_small = not checker.step.abilities(checker.model).large
         layout = read_layout(text)
         found = (each.span() for each in _STRUCTURE.finditer(layout.prose))
-        self._structure = [*layout.code_blocks, *found]
+        addresses = (each.span() for each in re.finditer(r"\0+", layout.prose))
+        self._structure = [*layout.code_blocks, *found, *addresses]
         self._sentences = sentence_spans(text)
 
     def screen(self, proposals: Sequence[Proposal]) -> None:
@@ -94,7 +96,7 @@ class Guard:
         if _TALK.search(change.new) and not _TALK.search(change.old):
             yield "it talks about the revision"
 
-        old, new = plain(change.old), plain(GAP.sub("…", change.new))
+        old, new = (plain(_NUMBER.sub("", t)) for t in (change.old, GAP.sub("…", change.new)))
         known = f"{self._known}\n{change.source}"
         # A figure from elsewhere in the text is no source for changing this one.
         lost = missing_figures(old, new) + [day for day in _DAY.findall(old) if day not in new]
@@ -109,6 +111,9 @@ class Guard:
         if self._is_small and len(content(new) - content(known)) > _MOST_NEW_WORDS:
             yield "it strays too far from the old words"
         if proposal.note.source:
+            # No model reads a small one's correction for what it does to the advice around it.
+            if self._is_small and _ADVICE.search(old) and _unnumbered(old) != _unnumbered(new):
+                yield "it may change the author's position"
             return
         for figure in lost if proposal.note.kind != "fact" else ():
             if missing_figures(figure, edited) or figure not in edited:
@@ -123,9 +128,13 @@ class Guard:
                 continue
             piece = self._text[start:end].strip()
             is_noted = noted and start <= noted[0] and noted[1] <= end
+            if noted and "\n" in piece:
+                # In a block of code, that is a line, which may be mended but not cut.
+                between = self._text[min(edit.start, noted[0]) : max(edit.end, noted[1])]
+                is_noted = is_noted and bool(edit.new) and "\n" not in between.strip()
             if not is_noted and edited.count(piece) < self._text.count(piece):
                 yield "it changes a heading, table, link, quotation or code that its note is not on"
-            if "|" in piece and edit.old.count("|") != edit.new.count("|"):
+            if "|" in piece and any(edit.old.count(c) != edit.new.count(c) for c in "|\n"):
                 yield "it breaks a table"
         if any((edit.old.count(mark) + edit.new.count(mark)) % 2 for mark in ("```", "~~~", "**")):
             yield "it leaves markup open"
@@ -166,6 +175,10 @@ def _turns(old: str, new: str, edited: str) -> bool:
     if not new:
         return not content(old) <= content(edited)
     return len(_AGAINST.findall(old)) % 2 != len(_AGAINST.findall(new)) % 2
+
+
+def _unnumbered(text: str) -> list[str]:
+    return re.findall(r"[^\W\d]+", _DAY.sub("", text))
 
 
 def _strays(old: str, new: str) -> Iterator[str]:

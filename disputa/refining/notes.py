@@ -15,7 +15,7 @@ from disputa.text.sentences import sentence_spans
 
 _BULLET = re.compile(r"^(?:Part \d+: *)?(?:[-*•]|\d{1,2}[.)])?\s*")
 _QUOTED = re.compile(r'"([^"]{2,})"|“([^”]{2,})”|`([^`]{2,})`')
-_DISAGREES = re.compile(r"(?i)\W*(?:I )?disagree|.*[\"”]\W+disagree")
+_DISAGREES = re.compile(r"(?i)(?:\W*(?:I )?|.*[\"”]\W+)disagree\b")
 _ASKS = re.compile(r"(?i)\W*(?:missing|order)\W*:")
 _NEARLY_COPIED = 0.8
 _ENOUGH_TO_FIND = 4
@@ -89,8 +89,12 @@ def _comments(critique: Critique, text: str) -> Iterator[Note]:
 
 
 def _quoted_place(quote: str, text: str) -> Span | None:
-    if found := places(quote.strip(" .,…"), text, re.IGNORECASE):
-        return found[0]
+    quote = quote.strip(" .,…")
+    if found := places(quote, text) or places(quote, text, re.IGNORECASE):
+        whole = (
+            (a, b) for a, b in found if not re.search(r"\w", text[a - 1 : a] + text[b : b + 1])
+        )
+        return next(whole, found[0])
     if len(content(quote)) < _ENOUGH_TO_FIND:
         return None
     share, span = max((coverage(quote, text[slice(*span)]), span) for span in sentence_spans(text))

@@ -23,7 +23,7 @@ def plan_refining(request: RefineInput, step: Step) -> RefinePlan:
 
     if plan.library:
         library = services.library(plan.library, step.emit, refresh=True)
-        query = head(plan.brief, _QUERY_TOKENS)
+        query = head(f"{plan.brief} {plan.draft or ''}".strip(), _QUERY_TOKENS)
         count = services.settings.knowledge.passages * _PASSAGES_FACTOR
         plan.evidence = find_evidence(library, query, count)
     fixed = estimate_tokens(

@@ -39,14 +39,10 @@ def changed_text(document: Document) -> Markup:
         text, changes = versions[-1].text, []
 
     pieces, done = [], 0
-    for n, change in enumerate(changes):
-        signs = _BLOCK_SIGNS.match(text, change.start, change.end)
-        start = signs.end() if signs else change.start
-        end = start + len(text[start : change.end].rstrip("| \n"))
-        close = "\n\n" * text[:end].endswith(("```", "~~~")) + CLOSE.format(n)
-        pieces += [printable(text[done:start]), OPEN * (end > start), printable(text[start:end])]
-        pieces.append(close)
-        done = end
+    marks = (mark for n, change in enumerate(changes) for mark in _marks(text, change, n))
+    for position, mark in sorted(marks, key=lambda each: each[0]):
+        pieces += [printable(text[done:position]), mark]
+        done = position
 
     def why(n: int) -> Markup:
         old = inline(changes[n].old)
@@ -54,6 +50,20 @@ def changed_text(document: Document) -> Markup:
 
     rest = printable(text[done:] + versions[-1].whole.removeprefix(text))
     return with_marks_set(parser().render("".join([*pieces, rest])), "<ins>{}</ins>", why)
+
+
+def _marks(text: str, change: _Change, n: int) -> list[tuple[int, str]]:
+    """Where they leave the Markdown around them whole."""
+    signs = _BLOCK_SIGNS.match(text, change.start, change.end)
+    start = signs.end() if signs else change.start
+    end = start + len(text[start : change.end].rstrip("| \n"))
+    if end == start and ("\n" in change.old or not start):
+        block_ends = (text + "\n\n").index("\n\n", start) if start else 0
+        return [(block_ends, f"\n\n{CLOSE.format(n)}\n\n")]
+    if text.rfind("](", 0, end) > text.rfind(")", 0, end):
+        return [(text.find(")", end) + 1 or end, CLOSE.format(n))]
+    close = "\n\n" * text[:end].endswith(("```", "~~~")) + CLOSE.format(n)
+    return [(start, OPEN), (end, close)]
 
 
 def _after(edit: Edit, text: str, changes: list[_Change]) -> list[_Change]:

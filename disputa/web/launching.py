@@ -60,9 +60,9 @@ def _refine(site: Site, form: RefineForm) -> Driver:
     if not (form.brief or form.draft):
         raise UsageError("Say what should be written, or give a draft.")
     default = table.models or site.models()[:1]
-    if not default and not all(form.models or [""]):
+    models = [m or "".join(default[:1]) for m in form.models] if any(form.models) else default
+    if not (models and all(models)):
         raise UsageError("No model is ready. Start the model's server, and try again.")
-    models = [model or default[0] for model in form.models] or default
     folder = table.output_dir or site.settings.home / "documents" / secrets.token_hex(5)
     settings = _settings(site, "refine", form, models=models, output_dir=folder)
     return starting.start_refine(settings, form.brief, "document", form.draft)

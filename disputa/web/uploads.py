@@ -83,17 +83,22 @@ async def rename(request: Request) -> Response:
 
 
 def remove(request: Request) -> Response:
-    """A set that a run has used stays as it was for that run, and a copy takes its place."""
     site, name = site_of(request), request.path_params["name"]
     folder = upload_folder(site, request.path_params["upload"])
     if name not in (path.name for path in folder.glob("[!.]*")):
         raise NotFound(f"{name} is not among these documents.")
-    if str(folder) in site.store.knowledge_paths():
-        used, folder = folder, folder.with_name(secrets.token_hex(8))
-        shutil.copytree(used, folder)
-        (used / _NAME).unlink(missing_ok=True)
+    folder = _to_change(site, folder)
     (folder / name).unlink()
     return JSONResponse({"id": folder.name})
+
+
+def _to_change(site: Site, folder: Path) -> Path:
+    """A set that a run has used stays as it was for that run, and a copy takes its place."""
+    if str(folder) not in site.store.knowledge_paths():
+        return folder
+    copy = shutil.copytree(folder, folder.with_name(secrets.token_hex(8)))
+    (folder / _NAME).unlink(missing_ok=True)
+    return Path(copy)
 
 
 async def text_of(request: Request) -> Response:
@@ -130,7 +135,10 @@ async def put(request: Request) -> Response:
     """PUT replaces a file of that name, and POST keeps both."""
     site, given = site_of(request), request.path_params["name"]
     folder = upload_folder(site, request.path_params["upload"])
-    path = wanted = folder / _safe_name(given)
+    name = _safe_name(given)
+    if request.method == "POST":
+        folder = await run_in_threadpool(_to_change, site, folder)
+    path = wanted = folder / name
     numbered = (wanted.with_stem(f"{wanted.stem} ({n})") for n in count(2))
     while request.method == "POST" and path.exists():
         path = next(numbered)
@@ -155,7 +163,7 @@ async def put(request: Request) -> Response:
         raise DisputaError(f"Cannot save {given}: {error.strerror}.") from None
     finally:
         partial.unlink(missing_ok=True)
-    return JSONResponse({"name": path.name})
+    return JSONResponse({"name": path.name, "id": folder.name})
 
 
 async def index(request: Request) -> Response:

@@ -17,6 +17,13 @@ function choose(id) {
   choice.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
+// A set that a run has used goes on under a new id.
+async function change(method, name, file) {
+  const { id } = await (await call(method, address(name), file)).json();
+  choice.selectedOptions[0].value = PREFIX + id;
+  choose(id);
+}
+
 async function show(problems = []) {
   const set = chosen() ? await (await call("GET", `/api/uploads/${chosen()}`)).json() : { files: [] };
   $("#files").replaceChildren(...set.files.map(row), ...problems.map((text) => element("li", "flag unsupported", text)));
@@ -36,9 +43,7 @@ function row(name) {
   const remove = Object.assign(element("button", "quiet", "Remove"), { type: "button", ariaLabel: `Remove ${name}` });
   remove.onclick = () =>
     inTurn(async () => {
-      const { id } = await (await call("DELETE", address(name))).json();
-      choice.selectedOptions[0].value = PREFIX + id;
-      choose(id);
+      await change("DELETE", name);
       await show();
     });
   const item = element("li", "", `${name} `);
@@ -70,7 +75,7 @@ export function add(given) {
     const problems = [];
     for (const file of files) {
       $("#files").append(element("li", "", `${file.name}: sending…`));
-      await call("POST", address(file.name), file).catch((error) => problems.push(error.message));
+      await change("POST", file.name, file).catch((error) => problems.push(error.message));
     }
     await show(problems);
   });
