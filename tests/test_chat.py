@@ -297,3 +297,10 @@ def test_a_message_during_the_last_turn_is_answered(server):
 
     server.script = script
     assert [turn.speaker for turn in driver.run().turns[1:]] == ["P0", "Sam", "P1"]
+
+
+def test_a_chat_that_is_driven_in_stretches_says_the_same(server, monkeypatch):
+    whole = disputa.chat("Tea", turns=12, seed=1)
+    monkeypatch.setattr("disputa.runs.driver.STEPS_AT_A_STRETCH", 7)
+    in_stretches = disputa.chat("Tea", turns=12, seed=1)
+    assert (in_stretches.turns, in_stretches.usage.calls) == (whole.turns, whole.usage.calls)

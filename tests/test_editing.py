@@ -136,6 +136,7 @@ def test_the_checks_findings_go_first_and_a_correction_must_hold(server, figure,
         ("The yard is too small.", "yes", True),
         ("The yard is too small.", "no", False),
         ("The yard is not too small.", "yes", False),
+        ("The yard is too small:", "yes", False),
         ("The cramped yard caused several serious lorry crashes.", "yes", False),
     ],
 )
@@ -235,3 +236,19 @@ def test_a_persons_own_references_are_not_ours(server):
 def test_numbers_that_name_things_are_no_gaps():
     text = "Use Python 3.12, as in section 2.1, by 10:30."
     assert with_gaps(text, "")[0] == "Use Python 3.12, as in section 2.1, by [To add: figure]."
+
+
+@pytest.mark.parametrize(
+    ("correction", "kept"),
+    [
+        ("Closing the centre cut nitrogen dioxide by 12%, the council found.", True),
+        ("Nitrogen was cut by 12%.", False),
+    ],
+)
+def test_a_small_models_correction_keeps_the_rest_of_its_sentence(server, correction, kept):
+    Path("air.txt").write_text("The council found: closing the centre cut nitrogen dioxide by 12%.")
+    draft = "Closing the centre cut nitrogen dioxide by 30%, the council found."
+    server.parameters = 3 * 10**9
+    server.script = lambda call: correction if call.prompt.startswith("Each sentence") else None
+    run = disputa.refine("A memo.", "a", draft=draft, rounds=3, knowledge="air.txt")
+    assert run.documents[0].best_version.text == (correction if kept else draft)

@@ -11,7 +11,7 @@ from disputa.checking.layout import Span, read_layout
 from disputa.checking.names import mentions, names_in
 from disputa.checking.statements import plain
 from disputa.checking.support import Checker
-from disputa.checking.wording import NEGATION, content, excerpt
+from disputa.checking.wording import NEGATION, content, coverage, excerpt
 from disputa.records.versions import Edit
 from disputa.refining.edits import Proposal, applied
 from disputa.refining.gaps import GAP
@@ -43,6 +43,7 @@ _DAY = re.compile(
 )
 # What a small model passes cannot be trusted far from the old words.
 _MOST_NEW_WORDS = 3
+_LEAST_KEPT = 0.4
 _SURE = 0.72
 
 
@@ -114,6 +115,8 @@ class Guard:
             # No model reads a small one's correction for what it does to the advice around it.
             if self._is_small and _ADVICE.search(old) and _unnumbered(old) != _unnumbered(new):
                 yield "it may change the author's position"
+            if self._is_small and coverage(old, new) < _LEAST_KEPT:
+                yield "it strays too far from the old words"
             return
         for figure in lost if proposal.note.kind != "fact" else ():
             if missing_figures(figure, edited) or figure not in edited:
@@ -186,6 +189,8 @@ def _strays(old: str, new: str) -> Iterator[str]:
         yield "it adds or drops a negation"
     if set(_DUTY.findall(new.lower())) - set(_DUTY.findall(old.lower())):
         yield "it changes the author's position"
+    if old.endswith(":") != new.endswith(":"):
+        yield "it parts the sentence from what it introduces"
     for name in names_in(old):
         if name not in new:
             yield f"it drops {name}"

@@ -30,6 +30,7 @@ class Note:
     span: Span | None = None
     source: str = ""
     """The documents' own words, for a fact."""
+    is_contradicted: bool = False
 
     @property
     def remark(self) -> str:
@@ -69,8 +70,10 @@ def _finding(found: Citation | Claim, text: str) -> Note:
     if quote := excerpt(words, found.quote or "", _LONGEST_QUOTE):
         said += f" {inline(found.place)} says: “{inline(quote)}”"
     if isinstance(found, Claim):
-        return Note(CHECK, said, "fact", (found.start, found.start + len(words)), quote)
-    return Note(CHECK, said, "fact", found.span or _quoted_place(words, text), quote)
+        span: Span | None = found.start, found.start + len(words)
+    else:
+        span = found.span or _quoted_place(words, text)
+    return Note(CHECK, said, "fact", span, quote, found.support == "contradicted")
 
 
 def _comments(critique: Critique, text: str) -> Iterator[Note]:

@@ -151,7 +151,8 @@ class Revision:
                 note
                 for note in self._notes
                 if note.span and note.span[0] < end and start < note.span[1]
-                if (note.source or note.kind == "wording")
+                # Where a claim is only not shown, it would copy the source over a sound sentence.
+                if ((note.source and note.is_contradicted) or note.kind == "wording")
                 if (note.critic == CHECK, sentence.text) not in tried
             ]
             if notes:

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.errors import GraphRecursionError
 from langgraph.types import Command
 
 from disputa.context import Services
@@ -30,6 +31,8 @@ from disputa.step import MOST_BRANCHES, NO_STEP_LIMIT
 
 _WAKE_SECONDS = 0.2
 _EVENTS_BETWEEN_PRUNINGS = 200
+# LangGraph keeps each step's id until its call ends, so a run without end makes many calls.
+STEPS_AT_A_STRETCH = 1000
 
 
 class Driver:
@@ -175,23 +178,27 @@ class Driver:
             graph = job.builder.compile(checkpoints, name=run.kind)
             config: RunnableConfig = {
                 "configurable": {"thread_id": self.id},
-                "recursion_limit": NO_STEP_LIMIT,
+                "recursion_limit": STEPS_AT_A_STRETCH if job.endless else NO_STEP_LIMIT,
                 "max_concurrency": MOST_BRANCHES,
             }
             saved = graph.get_state(config)
             again = renewed or not saved.values.get("plan") or saved.next == (job.starts_over_at,)
             recorder.state({} if again else saved.values)
             answer: Any = self.answer and Command(resume=self.answer.model_dump())
-            steps: Any = graph.stream(
-                self._input(job, store) if again else answer,
-                config,
-                context=services,
-                stream_mode=["custom", "values"],
-                subgraphs=True,
-                durability="sync",
-            )
-            with closing(steps):
-                self._relay(steps, recorder, listener, checkpoints if job.endless else None)
+            given = self._input(job, store) if again else answer
+            while True:
+                steps: Any = graph.stream(
+                    given,
+                    config,
+                    context=services,
+                    stream_mode=["custom", "values"],
+                    subgraphs=True,
+                    durability="sync",
+                )
+                with closing(steps), suppress(GraphRecursionError):
+                    self._relay(steps, recorder, listener, checkpoints if job.endless else None)
+                    return
+                given = None
 
     def _relay(
         self, steps: Iterable[Any], recorder: Recorder, listener: Emit, endless: Checkpoints | None
