@@ -252,3 +252,10 @@ def test_a_small_models_correction_keeps_the_rest_of_its_sentence(server, correc
     server.script = lambda call: correction if call.prompt.startswith("Each sentence") else None
     run = disputa.refine("A memo.", "a", draft=draft, rounds=3, knowledge="air.txt")
     assert run.documents[0].best_version.text == (correction if kept else draft)
+
+
+def test_a_small_model_may_not_make_a_rough_figure_exact(server):
+    replies = {"Proofread": "long", "Edit": "A taxi costs £16.", "Does": "yes"}
+    server.parameters, server.script = 3 * 10**9, lambda call: replies.get(call.prompt.split()[0])
+    run = disputa.refine("A memo.", "a", draft="A taxi is about £16.", rounds=3)
+    assert run.documents[0].versions[1].edits[0].refused == "it makes a rough figure exact"

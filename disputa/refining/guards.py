@@ -35,6 +35,7 @@ _ADVICE = re.compile(
 )
 _AGAINST = re.compile(rf"{NEGATION.pattern}|\b(?:against|reject|refus|declin|oppos|avoid)", re.I)
 _NUMBER = re.compile(r"(?m)^\s*\d+[.)](?= |$)")
+_ROUGHLY = re.compile(r"(?i)\b(?:about|around|roughly|approximately|nearly|almost) \W?\d")
 _DUTY = re.compile(r"(?i)\b(?:should|must)\b")
 _TALK = re.compile(r"(?i)\b(?:critiques?|critics?|reviewers?|ledger)\b|</?(?:old|new|edit|after)\b")
 _DAY = re.compile(
@@ -189,6 +190,8 @@ def _strays(old: str, new: str) -> Iterator[str]:
         yield "it adds or drops a negation"
     if set(_DUTY.findall(new.lower())) - set(_DUTY.findall(old.lower())):
         yield "it changes the author's position"
+    if len(_ROUGHLY.findall(new)) < len(_ROUGHLY.findall(old)):
+        yield "it makes a rough figure exact"
     if old.endswith(":") != new.endswith(":"):
         yield "it parts the sentence from what it introduces"
     for name in names_in(old):

@@ -1,5 +1,7 @@
 """A refinement's result in words, for every rendering."""
 
+import re
+
 from disputa.records.marks import inline
 from disputa.records.versions import CHECK, MERGED, Document, Edit, Version, best_document
 from disputa.reports.sections import Item, Section
@@ -83,7 +85,7 @@ def change_sections(documents: list[Document]) -> list[Section]:
 
 def reason(edit: Edit) -> str:
     """Its note, without the old words that the note begins with."""
-    note = inline(edit.note).removeprefix(f"“{inline(edit.old)}”").removeprefix(" is").lstrip(": ")
+    note = re.sub(rf'^["“]{re.escape(inline(edit.old))}["”](?: is|:)? *', "", inline(edit.note))
     return f"{'The check' if edit.critic == CHECK else f'Critic {edit.critic}'}: {note}"
 
 
