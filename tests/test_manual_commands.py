@@ -10,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TypedDict
 
+import docx
 import pytest
 from langgraph.graph import START, StateGraph
 
@@ -71,6 +72,9 @@ def users_files(server, documents, monkeypatch):
         Path(name).write_text(f"{MOTION}\n")
     for name in ("final.txt", "debate.txt"):
         Path(name).write_text(f"Motion: {MOTION}\nPro: The air is foul.\nCon: Shops would close.")
+    memo = docx.Document()
+    memo.add_paragraph(MOTION)
+    memo.save("memo.docx")
     Path("questions.jsonl").write_text(json.dumps({"claim": MOTION, "answer": True}))
     return disputa.debate(MOTION, rounds=0).id
 
