@@ -22,7 +22,6 @@ from disputa.llm.endpoints import endpoint
 from disputa.llm.models import Models
 from disputa.llm.spending import Purse
 from disputa.objects import Objects
-from disputa.ollama.naming import resolve_model
 from disputa.options.case import CaseInput
 from disputa.options.debate import DEFAULT_LIBRARY, EXAMPLE_LIBRARY, DebateOptions
 from disputa.options.loading import load_settings
@@ -128,7 +127,7 @@ class Services:
         """Names and keys first, so that a typo is reported before any long download."""
         for text in self.prompts.notices:
             emit(Notice(text=text, level="warning"))
-        names = {m: resolve_model(m, self.settings) for m in models if m not in self.objects}
+        names = {m: self.models.resolved(m) for m in models if m not in self.objects}
         for model, name in names.items():
             self._vet(model)
             if not name.on_ollama:

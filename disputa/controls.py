@@ -15,6 +15,10 @@ class Message:
     sender: str
 
 
+def shown_name(name: str) -> str:
+    return " ".join(name.split())[:80]
+
+
 class Controls:
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -29,9 +33,7 @@ class Controls:
 
     def say(self, name: str, text: str, sender: str | None = None) -> bool:
         """Queue a message to be answered. False if it is empty, or too many are waiting."""
-        message = Message(
-            " ".join(name.split())[:80], text.strip()[:LONGEST_MESSAGE], sender or name
-        )
+        message = Message(shown_name(name), text.strip()[:LONGEST_MESSAGE], sender or name)
         with self._lock:
             own = sum(waiting.sender == message.sender for waiting in self._messages)
             if not message.text or own >= _MOST_FROM_ONE or len(self._messages) >= _MOST_WAITING:

@@ -3,9 +3,9 @@
 from langgraph.types import Overwrite
 
 from disputa.checking.lookup import Lookup
-from disputa.checking.statements import Statement, is_fact, standing_alone, statements_in
+from disputa.checking.statements import Statement, statements_in
 from disputa.checking.support import Checker
-from disputa.checking.texts import CheckState, in_batches, plan_check
+from disputa.checking.texts import CheckState, facts_among, in_batches, plan_check
 from disputa.options.check import CheckInput, CheckPlan
 from disputa.step import Step, Update
 
@@ -19,15 +19,8 @@ def prepare(request: CheckInput, step: Step) -> Update:
 def find_claims(state: CheckState, step: Step) -> Update:
     """Pick out the statements of fact, and word each so that it stands alone."""
     plan = CheckPlan.model_validate(state["plan"])
-    checker = Checker(step, plan.model)
-    # One question at a time for the whole text, so that a local server reads its examples once.
-    facts = in_batches(
-        checker,
-        "Finding claims",
-        statements_in(plan.text),
-        lambda batch: [each for each in batch if is_fact(each, checker)],
-    )
-    return {"statements": [standing_alone(each, checker).model_dump() for each in facts]}
+    facts = facts_among(statements_in(plan.text), Checker(step, plan.model))
+    return {"statements": [each.model_dump() for each in facts]}
 
 
 def check_claims(state: CheckState, step: Step) -> Update:

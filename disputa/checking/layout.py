@@ -68,6 +68,10 @@ def without_reference_list(text: str) -> str:
     return text
 
 
+def overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
 def blotted(text: str, spans: Iterable[Span], ink: str) -> str:
     characters = list(text)
     for start, end in spans:

@@ -6,7 +6,6 @@ from itertools import accumulate
 
 from pydantic import BaseModel
 
-from disputa.checking.choice import choose
 from disputa.checking.figures import figures
 from disputa.checking.names import is_reported
 from disputa.checking.support import Checker
@@ -49,6 +48,10 @@ class Statement(BaseModel):
     topic: str = ""
     """Its heading and the last few sentences, which tell what "the study" is."""
 
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.start + len(self.text)
+
 
 def statements_in(text: str, *, every: bool = False) -> list[Statement]:
     """The sentences, list items and table rows that may state a fact, or `every` one of them.
@@ -76,12 +79,8 @@ def is_fact(statement: Statement, checker: Checker) -> bool:
     measured = any(not figure.is_count for figure in figures(statement.wording))
     if measured or is_reported(statement.wording) or checker.batches or checker.specialist:
         return True
-    step = checker.step
-    prompt = step.render("check/kind", sentence=statement.wording)
-    if not checker.has_room(prompt):
-        return True
-    request = checker.request("fact or opinion", prompt, step.render("check/lead"))
-    choice = choose(step, request, ("opinion", "fact"))
+    prompt = checker.step.render("check/kind", sentence=statement.wording)
+    choice = checker.pick("fact or opinion", prompt, ("opinion", "fact"))
     return choice is None or choice.shares["fact"] > 0.5
 
 

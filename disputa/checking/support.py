@@ -152,6 +152,14 @@ class Checker:
     ) -> Request:
         return Request(label, self.model, "", prompt, tokens, prefill, stop=stop, trace=_TRACE)
 
+    def pick(self, label: str, prompt: str, options: Sequence[str]) -> Choice | None:
+        """A one-word answer. None if the prompt does not fit, or the answer cannot be read."""
+        if not self.has_room(prompt):
+            return None
+        return choose(
+            self.step, self.request(label, prompt, self.step.render("check/lead")), options
+        )
+
     def has_room(self, prompt: str, reply_tokens: int = CHOICE_TOKENS) -> bool:
         return estimate_tokens(prompt) <= self.step.abilities(self.model).prompt_limit(reply_tokens)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from typing_extensions import TypedDict
 
-from disputa.checking.statements import Statement
+from disputa.checking.statements import Statement, is_fact, standing_alone
 from disputa.checking.support import Checker
 from disputa.errors import UsageError
 from disputa.options.check import CheckInput, CheckPlan
@@ -45,6 +45,18 @@ def plan_check(request: CheckInput, step: Step) -> CheckPlan:
     services.check_models([model], step.emit)
     services.library(library, step.emit, refresh=True)
     return CheckPlan(**options.model_dump() | {"model": model, "library": library})
+
+
+def facts_among(statements: list[Statement], checker: Checker) -> list[Statement]:
+    """Each worded so that it stands alone."""
+    # One question at a time for the whole text, so that a local server reads its examples once.
+    facts = in_batches(
+        checker,
+        "Finding claims",
+        statements,
+        lambda batch: [each for each in batch if is_fact(each, checker)],
+    )
+    return [standing_alone(each, checker) for each in facts]
 
 
 def in_batches(

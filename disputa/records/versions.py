@@ -11,7 +11,6 @@ from disputa.records.usage import Usage
 Stop = Literal["threshold", "rounds", "plateau", "budget", "failed", "merged"]
 Decision = Literal["accepted", "modified", "rejected", "unanswered"]
 MERGED = "merged"
-CUT_OFF = "cut off by the token limit"
 CHECK = "check"
 """The critic that holds a version against the documents."""
 
@@ -46,6 +45,10 @@ class Edit(BaseModel):
     @property
     def end(self) -> int:
         return self.start + len(self.old)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
 
 
 class Version(BaseModel):
@@ -99,9 +102,13 @@ class Document(BaseModel):
         return next((version for version in self.versions if version.round == self.best), None)
 
     @property
+    def up_to_best(self) -> list[Version]:
+        return [version for version in self.versions if version.round <= (self.best or 0)]
+
+    @property
     def score(self) -> float | None:
         """Of its best version. One that was only compared blind has that of the last scored."""
-        scores = [each.score for each in self.versions if each.round <= (self.best or 0)]
+        scores = [each.score for each in self.up_to_best]
         return next((score for score in reversed(scores) if score is not None), None)
 
 

@@ -6,7 +6,7 @@ from disputa.errors import ModelError
 from disputa.llm.calls import Request, continue_text
 from disputa.options.refine import RefinePlan
 from disputa.records.usage import Usage
-from disputa.records.versions import CUT_OFF, Document, Version
+from disputa.records.versions import Document, Version
 from disputa.refining.facts import check_version, checker_for
 from disputa.refining.gaps import with_gaps
 from disputa.refining.planning import model_name
@@ -15,6 +15,7 @@ from disputa.refining.state import Refinement
 from disputa.step import Step
 from disputa.text.tokens import estimate_tokens, head
 
+CUT_OFF = "cut off by the token limit"
 # Kept free in every prompt, for the end of a reply that has to be continued.
 CONTINUATION_TOKENS = 260
 _CONTINUATIONS = 2

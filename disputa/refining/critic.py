@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Iterator
 
-from disputa.checking.choice import choose
 from disputa.checking.support import Checker
 from disputa.llm.calls import Request
 from disputa.options.refine import RefinePlan
@@ -73,11 +72,9 @@ def read_and_score(step: Step, plan: RefinePlan, task: CritiqueTask, result: Cri
 
 def _proofread(checker: Checker, text: str) -> Iterator[str]:
     """A small critic gets no further than the first paragraph, unless asked of each sentence."""
-    step = checker.step
     for sentence in prose_sentences(text):
-        prompt = step.render("refine/proofread", sentence=sentence.wording)
-        request = checker.request("proofread", prompt, step.render("check/lead"))
-        choice = choose(step, request, (*_FAULTS, "fine")) if checker.has_room(prompt) else None
+        prompt = checker.step.render("refine/proofread", sentence=sentence.wording)
+        choice = checker.pick("proofread", prompt, (*_FAULTS, "fine"))
         if choice and choice.shares["fine"] < _SURELY_FINE:
             fault = max(_FAULTS, key=lambda each: choice.shares[each])
             yield f"- “{' '.join(sentence.text.split())}”: {_FAULTS[fault]}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from disputa.checking.layout import Span, blotted, read_layout
+from disputa.checking.layout import Span, blotted, overlap, read_layout
 from disputa.records.versions import Edit
 from disputa.refining.notes import Note, places
 
@@ -15,7 +15,7 @@ _PART = re.compile(r"<(old|new|after)>(.*?)</\1>", re.DOTALL)
 _BLOCK = re.compile(r"\S(?:.|\n(?![ \t]*(?:\n|#{1,6} )))*")
 _BULLET = re.compile(r"[ \t]*(?:[-*+]|\d+[.)]) +")
 _HEADING = re.compile(r"(#{1,6}) ")
-NOT_FOUND = "its words are not in one place in the text"
+_NOT_FOUND = "its words are not in one place in the text"
 
 
 @dataclass
@@ -57,7 +57,7 @@ def read_proposals(reply: str, notes: Sequence[Note], text: str, part: Span) -> 
 
 def applied(text: str, edits: Sequence[Edit]) -> str:
     pieces, position = [], 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+    for edit in sorted(edits, key=lambda edit: edit.span):
         pieces += [text[position : edit.start], edit.new]
         position = edit.end
     return "".join([*pieces, text[position:]])
@@ -67,7 +67,7 @@ def _place(proposal: Proposal, kind: str, parts: dict[str, str], text: str, part
     def find(name: str) -> Span | None:
         found = [each for each in places(parts.get(name, ""), text) if part[0] <= each[0] < part[1]]
         if len(found) > 1 and (noted := proposal.note.span):
-            found = [each for each in found if each[0] < noted[1] and noted[0] < each[1]]
+            found = [each for each in found if overlap(each, noted)]
         return found[0] if len(found) == 1 else None
 
     old, after, new = find("old"), find("after"), parts.get("new", "").strip()
@@ -82,7 +82,7 @@ def _place(proposal: Proposal, kind: str, parts: dict[str, str], text: str, part
         proposal.replace(text, (end, end), f"\n\n{text[slice(*moved)]}")
     else:
         lost = proposal.replace(text, (0, 0), new).edits[0]
-        lost.old, lost.refused = parts.get("old", ""), NOT_FOUND
+        lost.old, lost.refused = parts.get("old", ""), _NOT_FOUND
 
 
 def _blocks(text: str) -> list[Span]:

@@ -1,10 +1,11 @@
 """Holding a version against the documents, which makes the check one of its critics."""
 
+from disputa.checking.layout import overlap
 from disputa.checking.lookup import Lookup
 from disputa.checking.speeches import Grounds, check_text
-from disputa.checking.statements import Statement, is_fact, standing_alone, statements_in
+from disputa.checking.statements import statements_in
 from disputa.checking.support import Checker
-from disputa.checking.texts import in_batches
+from disputa.checking.texts import facts_among, in_batches
 from disputa.options.refine import RefinePlan
 from disputa.records.events import ignore
 from disputa.records.versions import Version
@@ -38,19 +39,14 @@ def check_version(
     statements = [
         each
         for each in statements_in(version.text)
-        if not GAP.search(each.text)
-        and not any(a < each.start + len(each.text) and each.start < b for a, b in spans)
+        if not GAP.search(each.text) and not any(overlap(each.span, span) for span in spans)
     ]
     earlier = {claim.text: claim for each in checked_before for claim in each.claims}
     seen = {each.text for before in checked_before for each in statements_in(before.text)}
     library = checker.step.services.library(plan.library, ignore)
     lookup = Lookup(checker, library, plan.brief)
 
-    def facts(batch: list[Statement]) -> list[Statement]:
-        return [each for each in batch if is_fact(each, checker)]
-
-    new = [each for each in statements if each.text not in seen]
-    new = [standing_alone(s, checker) for s in in_batches(checker, "Finding claims", new, facts)]
+    new = facts_among([each for each in statements if each.text not in seen], checker)
     claims = in_batches(checker, "Checking claims", new, lookup.claims) + [
         earlier[each.text].model_copy(update={"start": each.start})
         for each in statements

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from disputa.checking.batches import Batch, ask_all
-from disputa.checking.choice import choose
 from disputa.checking.figures import missing_figures
-from disputa.checking.layout import Span, read_layout
+from disputa.checking.layout import Span, overlap, read_layout
 from disputa.checking.names import mentions, names_in
 from disputa.checking.statements import plain
 from disputa.checking.support import Checker
@@ -72,7 +71,9 @@ class Guard:
         """Refuses those that may not be kept."""
         taken: list[Edit] = []
         for proposal in (each for each in proposals if each.is_kept):
-            clashes = any(_overlap(ours, other) for ours in proposal.edits for other in taken)
+            clashes = any(
+                overlap(ours.span, other.span) for ours in proposal.edits for other in taken
+            )
             reason = "another edit changes the same words" if clashes else None
             is_move = len(proposal.edits) > 1
             proposal.refuse(reason or (None if is_move else next(self._faults(proposal), None)))
@@ -85,7 +86,7 @@ class Guard:
 
     def _change(self, proposal: Proposal) -> Change:
         [edit] = proposal.edits
-        touched = [(a, b) for a, b in self._sentences if a < edit.end and edit.start < b]
+        touched = [span for span in self._sentences if overlap(span, edit.span)]
         start = min([edit.start, *(a for a, _ in touched)])
         end = max([edit.end, *(b for _, b in touched)])
         new = self._text[start : edit.start] + edit.new + self._text[edit.end : end]
@@ -128,7 +129,7 @@ class Guard:
     def _harms(self, edit: Edit, edited: str, noted: Span | None) -> Iterator[str]:
         """Only a note on the very thing lets an edit change it."""
         for start, end in self._structure:
-            if not (start < edit.end and edit.start < end):
+            if not overlap((start, end), edit.span):
                 continue
             piece = self._text[start:end].strip()
             is_noted = noted and start <= noted[0] and noted[1] <= end
@@ -149,8 +150,7 @@ class Guard:
         if change.source:
             return None
         prompt = checker.step.render("refine/guard", old=plain(change.old), new=plain(change.new))
-        request = checker.request("edit", prompt, checker.step.render("check/lead"))
-        choice = choose(checker.step, request, ("yes", "no")) if checker.has_room(prompt) else None
+        choice = checker.pick("edit", prompt, ("yes", "no"))
         if not choice:
             return _UNCHECKED
         return None if choice.shares["yes"] > _SURE else "it changes the meaning"
@@ -166,10 +166,6 @@ class Guard:
         if answers is None and (half := len(changes) // 2):
             return self._ask_together(changes[:half]) + self._ask_together(changes[half:])
         return [_ANSWERS.get(answer.lower(), _UNCHECKED) for answer in answers or [""]]
-
-
-def _overlap(one: Edit, other: Edit) -> bool:
-    return one.start < other.end and other.start < one.end
 
 
 def _turns(old: str, new: str, edited: str) -> bool:

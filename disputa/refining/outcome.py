@@ -64,7 +64,7 @@ def open_points(document: Document) -> list[str]:
         return []
     points = [note.text for note in notes_on(best) if note.kind == "fact"]
     points += [f"Fill in {gap}" for gap in dict.fromkeys(GAP.findall(best.text))]
-    notes = [notes_on(each) for each in document.versions if each.round <= best.round]
+    notes = [notes_on(each) for each in document.up_to_best]
     disputed = [note for each in notes for note in each if note.kind == "disagreement"]
     answered = {edit.note for version in document.versions for edit in version.kept}
     latest = next(filter(None, ([n for n in ns if n.kind == "general"] for ns in notes[::-1])), [])

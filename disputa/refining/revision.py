@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 from collections.abc import Sequence
 
-from disputa.checking.layout import Span
+from disputa.checking.layout import Span, overlap
 from disputa.checking.support import Checker
 from disputa.llm.calls import Request
 from disputa.records.versions import CHECK, Decision, Edit, LedgerEntry, Version
@@ -102,8 +102,8 @@ class Revision:
         for proposal in (each for each in proposals if each.is_kept and len(each.edits) == 1):
             [edit] = proposal.edits
             start = edit.start + sum(len(e.new) - len(e.old) for e in kept if e.start < edit.start)
-            fails = edit.new and any(a < start + len(edit.new) and start < b for a, b in failed)
-            did_fail = any(a < edit.end and edit.start < b for a, b in failed_before)
+            fails = edit.new and any(overlap(s, (start, start + len(edit.new))) for s in failed)
+            did_fail = any(overlap(span, edit.span) for span in failed_before)
             if fails and (proposal.note.kind == "fact" or not did_fail):
                 proposal.refuse("the documents do not show it")
                 refused = True
@@ -146,17 +146,16 @@ class Revision:
         text, tried = self._old.text, self._refinement.reworked
         proposals = []
         for sentence in prose_sentences(text):
-            start, end = span = sentence.start, sentence.start + len(sentence.text)
             notes = [
                 note
                 for note in self._notes
-                if note.span and note.span[0] < end and start < note.span[1]
+                if note.span and overlap(note.span, sentence.span)
                 # Where a claim is only not shown, it would copy the source over a sound sentence.
                 if ((note.source and note.is_contradicted) or note.kind == "wording")
                 if (note.critic == CHECK, sentence.text) not in tried
             ]
             if notes:
-                proposals.append(Proposal(notes[0]).replace(text, span, sentence.text))
+                proposals.append(Proposal(notes[0]).replace(text, sentence.span, sentence.text))
         # Those of a kind together, so that a local server reads its examples once.
         for proposal in sorted(proposals, key=lambda each: each.note.kind):
             [edit] = proposal.edits

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from disputa.checking.layout import overlap
 from disputa.records.marks import inline
 from disputa.records.versions import Document, Edit
 from disputa.reports.refinement import reason
@@ -27,11 +28,11 @@ class _Change:
 
 
 def changed_text(document: Document) -> Markup:
-    versions = [each for each in document.versions if each.round <= (document.best or 0)]
+    versions = document.up_to_best
     text, changes = versions[0].text, list[_Change]()
     for version in versions[1:]:
         # From the end, so that the places of those before stay true.
-        for edit in sorted(version.kept, key=lambda each: (each.start, each.end))[::-1]:
+        for edit in sorted(version.kept, key=lambda each: each.span)[::-1]:
             changes = _after(edit, text, changes)
             text = text[: edit.start] + edit.new + text[edit.end :]
     # The first release rewrote whole texts, and kept no edits.
@@ -68,7 +69,7 @@ def _marks(text: str, change: _Change, n: int) -> list[tuple[int, str]]:
 
 def _after(edit: Edit, text: str, changes: list[_Change]) -> list[_Change]:
     """An edit to words that were changed before becomes one change with them."""
-    touched = [each for each in changes if each.start < edit.end and edit.start < each.end]
+    touched = [each for each in changes if overlap((each.start, each.end), edit.span)]
     start = min([edit.start, *(each.start for each in touched)])
     end = max([edit.end, *(each.end for each in touched)])
     old, done = "", start

@@ -75,7 +75,7 @@ def change_sections(documents: list[Document]) -> list[Section]:
     """For the best document, once it has stopped."""
     if not (best := best_document(documents)) or not best.stopped:
         return []
-    edits = [edit for each in best.versions if each.round <= (best.best or 0) for edit in each.kept]
+    edits = [edit for each in best.up_to_best for edit in each.kept]
     sections = [
         Section("What changed, and why", items=[Item(_change(e), source=reason(e)) for e in edits]),
         Section("What still needs a person", items=[Item(inline(p)) for p in best.open_points]),

@@ -13,14 +13,14 @@ from disputa.records.events import Emit, Notice
 from disputa.text.files import decode, read_text
 
 # No character takes more than four bytes, and the rest of a file is pictures and markup.
-_LARGEST_TEXT, _LARGEST_FILE = 4 * LONGEST_TEXT, 20_000_000
+_LARGEST_TEXT, LARGEST_DRAFT = 4 * LONGEST_TEXT, 20_000_000
 
 
 def read_draft(path: Path, emit: Emit, job: str = "check") -> str:
     """Text and Markdown stay as they were written, so that they can be given back with marks."""
     extracted = suffix(path.name) in EXTRACTED
     try:
-        check_size(path.stat().st_size, _LARGEST_FILE if extracted else _LARGEST_TEXT)
+        check_size(path.stat().st_size, LARGEST_DRAFT if extracted else _LARGEST_TEXT)
         check_readable(path)
         if not extracted:
             return _text(path.read_bytes())
@@ -53,7 +53,7 @@ def read_draft_to_refine(path: Path, emit: Emit) -> str:
             str(path), style_map=titled, convert_image=lambda _: []
         ).value
     else:
-        html = re.sub(r"(?is)<title>.*?</title>", "", read_text(path, _LARGEST_FILE // 10**6))
+        html = re.sub(r"(?is)<title>.*?</title>", "", read_text(path, LARGEST_DRAFT // 10**6))
     return markdownify(html, heading_style="ATX", bullets="-", table_infer_header=True).strip()
 
 

@@ -2,7 +2,7 @@
 
 import base64
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from disputa.context import Services
@@ -24,6 +24,8 @@ _MOST_CLIPPINGS = 60
 class Sources:
     def __init__(self, run: RunRecord, current: Settings) -> None:
         self._run, self._current = run, current
+        # A report asks for many files from the same few folders.
+        self._root, self._files = cache(self._find_root), cache(list_files)
 
     def file(self, source: str | None, library: str | None) -> Path:
         """With no `library`, from any of the run's."""
@@ -33,7 +35,7 @@ class Sources:
         if not roots:
             raise UsageError("This run has no documents on this computer.")
         for name, root in roots.items():
-            if listed := list_files(root).get(source or ""):
+            if listed := self._files(root).get(source or ""):
                 # In a checkout the example's own files are links.
                 if name == EXAMPLE_LIBRARY or Path(listed).resolve().is_relative_to(root.resolve()):
                     return Path(listed)
@@ -66,7 +68,7 @@ class Sources:
         with RunStore(self._current.home) as store:
             return settings_of(store, store.resolve(self._run.id), self._current)
 
-    def _root(self, name: str) -> Path | None:
+    def _find_root(self, name: str) -> Path | None:
         if is_object_name(name) or (self._settings.server and name != EXAMPLE_LIBRARY):
             return None
         library = Services(self._settings).find_library(name)

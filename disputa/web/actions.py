@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from disputa.controls import shown_name
 from disputa.errors import DisputaError, ModelError, UsageError
 from disputa.objects import Objects
 from disputa.options.loading import override
@@ -78,7 +79,7 @@ def say(site: Site, run_id: str, fields: Fields) -> object:
     form, live = validate(SayForm, fields), site.hub.live(run_id)
     if live is None or site.load(run_id, last=0).kind != "chat":
         raise DisputaError("Only a chat that is running here can be spoken to.")
-    message = {"name": " ".join(form.name.split())[:80], "text": form.text}
+    message = {"name": shown_name(form.name), "text": form.text}
     site.store.receive(run_id, PERSON, message)
     if not live.driver.controls.say(**message):
         site.store.discard(run_id, PERSON, message)

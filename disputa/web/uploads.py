@@ -21,7 +21,7 @@ from disputa.documents.readers import KINDS, READABLE, suffix
 from disputa.errors import DisputaError, UsageError
 from disputa.records.events import Event
 from disputa.retrieval.library import Library
-from disputa.runs.drafts import read_draft_to_refine
+from disputa.runs.drafts import LARGEST_DRAFT, read_draft_to_refine
 from disputa.text.files import base_name, write_whole
 from disputa.text.printable import printable
 from disputa.validation import validate
@@ -32,7 +32,6 @@ from disputa.web.site import NotFound, Site, fields_of, site_of
 _MOST_FILES = 500
 _ABANDONED_SECONDS = 86400
 _NAME = ".name"
-_LARGEST_DRAFT = 20_000_000
 
 
 def upload_folder(site: Site, upload: str) -> Path:
@@ -106,8 +105,8 @@ async def text_of(request: Request) -> Response:
     given, data, notices = request.path_params["name"], bytearray(), list[Event]()
     async for chunk in request.stream():
         data += chunk
-        if len(data) > _LARGEST_DRAFT:
-            raise UsageError(f"{given} is over the limit of {_LARGEST_DRAFT // 10**6} MB.")
+        if len(data) > LARGEST_DRAFT:
+            raise UsageError(f"{given} is over the limit of {LARGEST_DRAFT // 10**6} MB.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, _safe_name(given))
         await anyio.Path(path).write_bytes(data)
