@@ -3,13 +3,12 @@
 import io
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageChops
 
 from disputa.documents import ocr, pages
 from disputa.documents.pages import Locked, Unreadable
-from disputa.documents.pdf.clippings import page_picture, quote_boxes
+from disputa.documents.pdf.clippings import page_picture
 from disputa.documents.readers import read_document
-from disputa.errors import UsageError
 from tests.pdfs import (
     HEIGHT,
     PROSE,
@@ -258,18 +257,36 @@ def test_text_knows_its_section_and_part(read):
     assert placed[3][1] == "contents"
 
 
-def test_a_quote_becomes_boxes_and_the_page_a_picture(tmp_path):
-    path = draw_pdf(tmp_path / "a.pdf", lines(PROSE))
-    first, second = boxes = quote_boxes(path, 1, "that the old diesel boats")
-    assert first.top < 200 / HEIGHT < first.bottom
-    assert second.top < 214 / HEIGHT < second.bottom
-    assert (second.left * WIDTH, second.right * WIDTH) == pytest.approx((60, 119), abs=2)
-    assert quote_boxes(path, 1, "the new diesel boats") == []
+def marked(path, quote):
+    """The box around the marker pen's strokes, in points."""
+    picture = Image.open(io.BytesIO(page_picture(path, 1, quote))).convert("RGB")
+    red, _, blue = picture.split()
+    box = ImageChops.subtract(red, blue).point(lambda level: level > 80).getbbox()
+    return box and [edge * HEIGHT / max(picture.size) for edge in box]
 
-    picture = Image.open(io.BytesIO(page_picture(path, 1, boxes, pixels=HEIGHT)))
-    assert picture.size == (WIDTH, HEIGHT)
-    marked = picture.crop((60, 207, 119, 215)).getextrema()[2]
-    unmarked = picture.crop((130, 207, 190, 215)).getextrema()[2]
-    assert marked[1] < 200 < unmarked[1]
-    with pytest.raises(UsageError, match="no page 2"):
-        page_picture(path, 2)
+
+def test_a_quote_is_marked_on_a_picture_of_its_page(tmp_path):
+    path = draw_pdf(tmp_path / "a.pdf", lines(PROSE))
+    _, top, _, bottom = marked(path, "that the old diesel boats")
+    assert 186 < top < 200
+    assert 214 < bottom < 228
+    assert marked(path, "the new diesel boats") is None
+    with pytest.raises(Unreadable, match="not in the page's own text"):
+        page_picture(path, 1, "the new diesel boats", clipped=True)
+    with pytest.raises(Unreadable, match="cannot be drawn"):
+        page_picture(path, 2, "")
+
+
+def test_a_mark_turns_with_its_page(tmp_path):
+    text = lines(PROSE * 3)
+    left, top, right, bottom = marked(draw_pdf(tmp_path / "a.pdf", text), PROSE[1])
+    turned = marked(draw_pdf(tmp_path / "b.pdf", text, page="/Rotate 90"), PROSE[1])
+    assert turned == pytest.approx([HEIGHT - bottom, left, HEIGHT - top, right], abs=2)
+
+
+def test_a_row_is_marked_though_its_quote_has_the_headings_put_in(tmp_path):
+    rows = [["Route", "Boats", "Riders"], ["North", "4", "450"], ["South", "4", "720"]]
+    path = draw_pdf(tmp_path / "a.pdf", table(rows))
+    north = marked(path, "Route: North; Boats: 4; Riders: 450")
+    south = marked(path, "Route: South; Boats: 4; Riders: 720")
+    assert north[3] < south[3]

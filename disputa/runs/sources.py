@@ -43,7 +43,7 @@ class Sources:
         raise UsageError("That document has been moved or deleted since the run.")
 
     def picture(self, quoted: Quoted, library: str | None, *, clipped: bool = False) -> bytes:
-        from disputa.documents.pdf.picture import page_picture
+        from disputa.documents.pdf.clippings import page_picture
 
         path = self.file(quoted.source, library)
         try:

@@ -1,14 +1,16 @@
-"""Where a quote stands on its page, and the page as a picture."""
+"""A picture of a PDF's page, with a quote marked on it."""
 
 import io
+import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
+from PIL import Image, ImageChops, ImageDraw
 from pypdfium2 import PdfiumError, PdfPage
 
+from disputa.documents.pages import Unreadable
 from disputa.documents.pdf.frame import PDFIUM, Box, Piece
 from disputa.documents.pdf.grids import Table, ruled_tables
 from disputa.documents.pdf.layout import blocks_of
@@ -16,65 +18,47 @@ from disputa.documents.pdf.lines import Span, rows_of, spans_of
 from disputa.documents.pdf.margins import without_line_numbers
 from disputa.documents.pdf.reading import open_pdf
 from disputa.documents.pdf.sheet import Sheet, read_sheet
-from disputa.errors import UsageError
 
-_MOST_PIXELS = 4000
-_HIGHLIGHT = (255, 232, 110)
+_LONGEST_SIDE = 1400
+_MARKER_PEN = (255, 226, 92)
+_MARGIN = 70
 # An ellipsis leaves words out, and a table's row has its headings put in.
 _JOINTS = re.compile(r"…|\.\.\.|[;:|] |\n")
 
 
-def quote_boxes(path: Path, number: int, quote: str, password: str | None = None) -> list[Box]:
-    """One for each line, as shares of the page's width and height. None if it is not found."""
-    with _page(path, number, password) as page:
-        sheet, rotation = read_sheet(page), page.get_rotation()
-    width, height = sheet.frame.size
-    boxes = (Box.around(span.pieces) for span in spans_of(_quoted(quote, _in_order(sheet))))
-    return [
-        Box(left / width, top / height, right / width, bottom / height).turned(
-            rotation // 90 - sheet.frame.quarters, 1, 1
-        )
-        for left, top, right, bottom in boxes
-    ]
+def page_picture(path: Path, number: int, quote: str, *, clipped: bool = False) -> bytes:
+    """A PNG. `clipped`, it has only the lines around the quote, which must then be found."""
+    try:
+        password = os.environ.get("DISPUTA_PDF_PASSWORD")
+        with open_pdf(path, password) as pdf, PDFIUM, closing(pdf[number - 1]) as page:
+            with closing(page.render(_LONGEST_SIDE / max(page.get_size()))) as bitmap:
+                image = bitmap.to_pil().convert("RGB")
+            boxes = _boxes(page, quote, max(image.size))
+    except (PdfiumError, IndexError, OSError):
+        raise Unreadable("its page cannot be drawn; it may have changed since the run") from None
 
-
-def page_picture(
-    path: Path,
-    number: int,
-    boxes: Sequence[Box] = (),
-    pixels: int = 1400,
-    password: str | None = None,
-) -> bytes:
-    """A PNG with `boxes` highlighted, and `pixels` along its longer side."""
-    from PIL import Image, ImageChops, ImageDraw
-
-    with _page(path, number, password) as page:
-        scale = min(max(pixels, 1), _MOST_PIXELS) / max(page.get_size())
-        with closing(page.render(scale)) as bitmap:
-            picture = bitmap.to_pil().convert("RGB")
-    marker = Image.new("RGB", picture.size, "white")
+    pen = Image.new("RGB", image.size, "white")
     for box in boxes:
-        corners = [edge * side for edge, side in zip(box, picture.size * 2, strict=True)]
-        ImageDraw.Draw(marker).rectangle(corners, _HIGHLIGHT, _HIGHLIGHT)
+        ImageDraw.Draw(pen).rectangle(box, _MARKER_PEN)
+    image = ImageChops.multiply(image, pen)
+    if clipped:
+        if not boxes:
+            raise Unreadable("the quote is not in the page's own text")
+        around = Box.around(boxes)
+        bottom = min(around.bottom + _MARGIN, image.height)
+        image = image.crop((0, max(around.top - _MARGIN, 0), image.width, bottom))
     file = io.BytesIO()
-    ImageChops.multiply(picture, marker).save(file, "PNG")
+    image.quantize(32 if clipped else 128, Image.Quantize.FASTOCTREE).save(file, "PNG")
     return file.getvalue()
 
 
-@contextmanager
-def _page(path: Path, number: int, password: str | None) -> Iterator[PdfPage]:
-    try:
-        with open_pdf(path, password) as pdf, PDFIUM:
-            if not 1 <= number <= len(pdf):
-                raise UsageError(
-                    f"{path.name} has no page {number}. Choose one from 1 to {len(pdf)}."
-                )
-            with closing(pdf[number - 1]) as page:
-                yield page
-    except (PdfiumError, OSError) as error:
-        raise UsageError(
-            f"Cannot show {path.name}: {str(error).rstrip('.')}. Check the file and its password."
-        ) from None
+def _boxes(page: PdfPage, quote: str, longest_side: int) -> list[Box]:
+    """One for each line, in a picture of that size."""
+    sheet = read_sheet(page)
+    turns = page.get_rotation() // 90 - sheet.frame.quarters
+    scale = longest_side / max(sheet.frame.size)
+    lines = (Box.around(span.pieces) for span in spans_of(_quoted(quote, _in_order(sheet))))
+    return [Box(*(edge * scale for edge in box.turned(turns, *sheet.frame.size))) for box in lines]
 
 
 def _in_order(sheet: Sheet) -> list[Piece]:
