@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import disputa
 from disputa.records.events import Progress
+from disputa.research.cutting import Cutter
 from tests.browsing import NOISE, assert_usable, begin, drop, speeches
 from tests.fake_ollama_admin import closed_url
 from tests.fake_server import Refuse, Say, prose
@@ -194,6 +195,18 @@ def test_a_fork_changes_the_model_that_is_chosen_and_the_comparison_follows(page
     assert [speech.model for speech in fork.speeches] == ["fake", "other", "fake", "other"]
     assert fork.verdict.judges == ["fake"]
     assert_usable(page)
+
+
+def test_quotes_appear_as_research_finds_them(page, server, documents, monkeypatch):
+    may_go, word = threading.Event(), Cutter.word
+    monkeypatch.setattr(Cutter, "word", lambda *given: may_go.wait(60) and word(*given))
+    write_settings(f"[knowledge]\npath = '{documents}'")
+    with serving() as web:
+        start(page, web.url, motion=MOTION, format="quick")
+        expect(page.locator("#found")).to_contain_text("nitrogen dioxide")
+        may_go.set()
+        expect(page.locator("#outcome #cards")).to_contain_text("A1")
+        expect(page.locator("#found")).to_be_hidden()
 
 
 def test_research_is_seen_at_work_and_a_persons_verdict_is_theirs(page, server, documents):
