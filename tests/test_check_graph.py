@@ -93,6 +93,36 @@ def test_a_changed_figure_is_answered_with_the_sources_own(check):
     assert (claim["support"], claim["figure"], claim["quote"]) == ("contradicted", "12%", AIR)
 
 
+@pytest.mark.parametrize(
+    ("source", "text", "stated", "figure"),
+    [
+        ("The harbour pier reopens on 30 October.", "The harbour pier reopens on 30 November.",
+         "30 November", "30 October"),
+        ("The morning ferry leaves at 9:40.", "The morning ferry leaves at 9:15.", "9:15", "9:40"),
+        ("Ferry passengers last winter numbered 3,100.", "Winter ferry passengers were 1,300.",
+         "1,300", "3,100"),
+    ],
+)  # fmt: skip
+def test_a_date_time_or_figure_is_corrected_where_the_claim_then_holds(
+    check, documents, source, text, stated, figure
+):
+    (documents / "ferry.md").write_text(source)
+    [claim] = check(text)
+    assert (claim["support"], claim["quote"]) == ("contradicted", source)
+    assert (claim["stated"], claim["figure"]) == (stated, figure)
+
+
+def test_a_figure_for_something_else_is_no_correction(check, documents):
+    (documents / "ferry.md").write_text("Ferry passengers last winter numbered 3,100.")
+    [claim] = check("The ferry needed 1,300 spare bolts after storm damage.")
+    assert (claim["support"], claim["figure"]) == ("not_shown", None)
+
+
+def test_a_letterhead_and_courtesies_are_no_claims():
+    text = "To: the harbour board\n\nDate: 4 May 2024\n\nWe apologise for the 3 late boats."
+    assert statements_in(text) == []
+
+
 def test_an_invented_study_fails_though_its_finding_is_true(check):
     [claim] = check("A Stanford study found that closing the centre to cars cut nitrogen dioxide.")
     assert (claim["support"], claim["reason"]) == ("not_shown", "no document mentions Stanford")

@@ -247,11 +247,20 @@ def test_numbers_that_name_things_are_no_gaps():
 )
 def test_a_small_models_correction_keeps_the_rest_of_its_sentence(server, correction, kept):
     Path("air.txt").write_text("The council found: closing the centre cut nitrogen dioxide by 12%.")
-    draft = "Closing the centre cut nitrogen dioxide by 30%, the council found."
+    draft = "Closing the centre did not cut nitrogen dioxide by 12%, the council found."
     server.parameters = 3 * 10**9
     server.script = lambda call: correction if call.prompt.startswith("Each sentence") else None
     run = disputa.refine("A memo.", "a", draft=draft, rounds=3, knowledge="air.txt")
     assert run.documents[0].best_version.text == (correction if kept else draft)
+
+
+def test_code_puts_the_sources_figure_in_for_a_small_model(server):
+    Path("air.txt").write_text("The council found: closing the centre cut nitrogen dioxide by 12%.")
+    draft = "Closing the centre cut nitrogen dioxide by **30%**, the council found."
+    server.parameters = 3 * 10**9
+    run = disputa.refine("A memo.", "a", draft=draft, rounds=3, knowledge="air.txt")
+    assert run.documents[0].best_version.text == draft.replace("30%", "12%")
+    assert not any(call.prompt.startswith("Each sentence") for call in server.calls)
 
 
 def test_a_small_model_may_not_make_a_rough_figure_exact(server):

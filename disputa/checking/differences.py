@@ -38,6 +38,12 @@ class Difference:
     """The evidence says otherwise, and is not merely silent."""
     figure: str | None = None
     """The evidence's own."""
+    stated: str | None = None
+    """The claim's, which `figure` stands in place of."""
+
+
+def other_figure(figure: str, stated: str) -> Difference:
+    return Difference(f"the source has {figure}, not {stated}", True, figure, stated)
 
 
 def find_difference(claim: str, evidence: str, names: str = "") -> Difference | None:
@@ -45,7 +51,7 @@ def find_difference(claim: str, evidence: str, names: str = "") -> Difference | 
     if unmatched := unmatched_figures(claim, evidence):
         for figure in unmatched:
             if theirs := _counterpart(figure, claim, sentences):
-                return Difference(f"the source has {theirs}, not {figure.text}", True, theirs)
+                return other_figure(theirs, figure.text)
         for figure in unmatched:
             if not figure.is_count:
                 return Difference(f"the source does not have the figure {figure.text}")

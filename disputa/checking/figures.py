@@ -58,7 +58,8 @@ _NUMBER = re.compile(
     (?P<sign>(?<![^\s(\[{{=<>≤≥~≈:;,/*"'“‘])(?<![\d%]\s)[-−–‐‑－]|\bminus\s)?
     (?P<currency>(?:(?:US)?\$|[€£¥₹]|\b(?:USD|EUR|GBP))\s?(?P<inner_sign>[-−])?)?
     (?:
-        (?P<digits>
+        (?P<clock>[012]?\d:[0-5]\d(?!\d))
+      | (?P<digits>
             (?: \d{{1,3}}(?:[,\ \u00a0\u2009\u202f]\d{{3}})+(?!\d)(?:\.\d+)?
               | \d+,\d{{1,2}}(?!,?\d) | \d+(?:[.·]\d+)* | (?<![\w.)\]%”"])\.\d+ | [¼-¾⅐-⅞] )
             (?:[⁺⁻]?[⁰¹²³⁴-⁹]+ | \^[-−]?\d+ | e[-−+]?\d+ | [¼-¾⅐-⅞])?
@@ -77,6 +78,12 @@ _NUMBER = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_MONTH = (
+    "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    "|Sept?(?:ember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?"
+)
+_DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
+_DATE = re.compile(rf"(?<![\w.,:])(?:{_DAY}(?: of)? (?:{_MONTH})|(?:{_MONTH}) {_DAY}(?![.,]\d))\b")
 _NUMBERING = re.compile(
     r"[\[［【]\^?E?\d{1,3}(?:\s?[,;，–-]\s?E?\d{1,3})*[\]］】]|(?<!\S)\(\d{1,2}\)"
     r"|^[ \t#*_]{0,8}\d{1,2}[.)](?=[\s*])|\b24/7\b|https?://\S+"
@@ -131,6 +138,15 @@ class Figure:
 def figures(text: str) -> list[Figure]:
     """The figures that need support: no markers, list numbers, names or turns of phrase."""
     return [figure for figure in _numbers(text) if not _is_rhetorical(figure, text)]
+
+
+def dates(text: str) -> list[Figure]:
+    """Each day with its month, in either order."""
+    found = []
+    for date in _DATE.finditer(text):
+        [day], [month] = re.findall(r"\d+", date[0]), re.findall("[A-Z]..", date[0])
+        found.append(Figure(date[0], *date.span(), f"{int(day)} {month}", "date"))
+    return found
 
 
 def missing_figures(claim: str, passage: str) -> list[str]:
@@ -226,7 +242,7 @@ def _read(text: str) -> Iterator[Figure]:
         scale = 1
         for word in scale_words:
             scale *= _SCALES.get(word) or _SHORT_SCALES.get(word, 1)
-        unit, end = _unit_at(text, end)
+        unit, end = ("o'clock", end) if found["clock"] else _unit_at(text, end)
         is_name = _NAME_BEFORE.search(text, max(0, start - 20), start) or (
             not unit and _NAME_AFTER.match(text, end)
         )
@@ -248,6 +264,8 @@ def _unit_at(text: str, position: int) -> tuple[str, int]:
 
 
 def _value(found: re.Match[str]) -> Fraction | str:
+    if clock := found["clock"]:
+        return clock.zfill(5)
     if digits := found["digits"]:
         plain = re.sub(r"[,\s](?=\d{3})", "", digits).replace(",", ".").replace("·", ".")
         is_decimal = len(plain) <= _MOST_DIGITS and re.fullmatch(r"\d*\.?\d+", plain)

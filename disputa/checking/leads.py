@@ -47,6 +47,11 @@ class Lead:
         texts = " ".join(each.text for each in self.sentences)
         return f"From {known_as(self.source, self.nearest.passage)}: {texts}"
 
+    def around(self, sentence: Sentence, claim: str) -> "Lead":
+        """One of its sentences, with those that have what else the claim says."""
+        kept = [sentence, *_complements(claim, sentence.text, self.sentences)]
+        return Lead(sentence, [each for each in self.sentences if each in kept])
+
     def shorter(self, claim: str) -> list["Lead"]:
         """The parts of it that may do as a quote, the shortest first."""
         nearest_first = sorted(self.sentences, key=lambda each: -each.nearness)

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from disputa.checking.differences import find_difference
+from disputa.checking.corrections import corrections
+from disputa.checking.differences import find_difference, other_figure
 from disputa.checking.leads import Lead, Sentence, find_leads
 from disputa.checking.names import credited, known_as, mentions, names_in, without_credit
 from disputa.checking.statements import Statement, clauses
@@ -37,14 +38,16 @@ class Search:
 
     @property
     def questions(self) -> list[Pair]:
-        """All that a model may have to be asked: also whether a shorter quote will do."""
-        return self.pairs + [
+        """All that a model may have to be asked: also of shorter quotes and other figures."""
+        shorter = [
             self._pair(clause, part)
             for clause, leads in self.leads.items()
             for lead in leads
             for part in lead.shorter(clause)
             if not find_difference(clause, part.evidence, clause)
         ]
+        mended = (each for item in self.leads.items() for each in corrections(*item))
+        return [*self.pairs, *shorter, *(self._pair(each.claim, each.lead) for each in mended)]
 
     def _pair(self, clause: str, lead: Lead) -> Pair:
         return Pair(clause, lead.evidence, self.statement.context)
@@ -109,6 +112,8 @@ class Lookup:
         own = [each for each in looks if each.lead.source in named or not named]
         own.sort(key=lambda each: each.finding.support != "supported")
         best = self._quoted(statement, clause, own[0]) if own else _unshown(statement)
+        if best.support == "not_shown" and not any(f.support == "supported" for _, f in looks):
+            best = self._with_the_sources_figure(statement, clause, own, best)
         opposite = "contradicted" if best.support == "supported" else "supported"
         rivals = [
             self._quoted(statement, clause, each)
@@ -121,6 +126,18 @@ class Lookup:
             if rivals and best.failed:
                 best.reason = f"{best.named_source} does not show it, but {rivals[0].source} does"
         return best
+
+    def _with_the_sources_figure(
+        self, statement: Statement, clause: str, looks: list[_Look], unshown: Claim
+    ) -> Claim:
+        """A figure is contradicted if the claim holds with another. If not, that is only quoted."""
+        tried = corrections(clause, [lead for lead, _ in looks])
+        for each in tried:
+            found = self._checker.check(each.claim, each.lead.evidence, statement.context, clause)
+            if (found.probability or 0) >= _SURE:
+                finding = asdict(Finding.of(other_figure(each.figure, each.stated)))
+                return unshown.model_copy(update=finding | _by_page([each.lead.nearest])[0])
+        return unshown.model_copy(update=_by_page([tried[0].lead.nearest])[0] if tried else {})
 
     def _check(self, statement: Statement, clause: str, lead: Lead) -> Finding:
         # Each of its names is in some document by now.

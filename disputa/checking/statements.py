@@ -21,8 +21,10 @@ _EMPHASIS = re.compile(r"[*`\[\]]|(?<!\w)_+|_+(?!\w)")
 _REFERENCES = re.compile(r"\W*(?:references|bibliography|works cited|sources)\W*", re.IGNORECASE)
 _ADVICE = re.compile(
     r"\b(?:I|[Ww]e) (?:\w+ )?"
-    r"(?:should|must|ought|think|believe|recommend|suggest|urge|support|oppose)\b"
+    r"(?:should|must|ought|think|believe|recommend|suggest|urge|support|oppose"
+    r"|hope|thank|apologi[sz]e)\b"
 )
+_LETTERHEAD = re.compile(r"(?i)(?:to|from|cc|date|subject|re): ")
 _PRONOUN = re.compile(
     r"(?:It|They|He|She|Its|Their|His|Her)\b"
     r"|(?:This|That|These|Those)(?= (?:is|are|was|were|has|have|had|did|\w+ed)\b)"
@@ -121,7 +123,7 @@ def plain(text: str) -> str:
 def _may_be_fact(wording: str) -> bool:
     if wording.rstrip("\"”') ").endswith(("?", "？")) or is_lead_in(wording):
         return False
-    if _ADVICE.search(wording):
+    if _ADVICE.search(wording) or _LETTERHEAD.match(wording):
         return False
     return (
         bool(figures(wording) and content(wording)) and len(wording.split()) >= _LEAST_WORDS

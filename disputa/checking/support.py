@@ -7,7 +7,7 @@ from statistics import fmean
 
 from disputa.checking.batches import Batch, as_choice, ask_all
 from disputa.checking.choice import CHOICE_TOKENS, Choice, choose
-from disputa.checking.differences import find_difference
+from disputa.checking.differences import Difference, find_difference
 from disputa.checking.memory import Memory
 from disputa.checking.opposites import opposite_claim
 from disputa.checking.sides import Sides
@@ -36,6 +36,12 @@ class Finding:
     reason: str | None = None
     figure: str | None = None
     """The evidence's own figure, where the claim has another."""
+    stated: str | None = None
+
+    @classmethod
+    def of(cls, difference: Difference) -> "Finding":
+        support: Support = "contradicted" if difference.opposes else "not_shown"
+        return cls(support, 0.0, difference.reason, difference.figure, difference.stated)
 
     @property
     def failed(self) -> bool:
@@ -89,8 +95,7 @@ class Checker:
         if not evidence.strip():
             return Finding("not_shown", 0.0, "there is no evidence")
         if difference := find_difference(claim, evidence, names):
-            support: Support = "contradicted" if difference.opposes else "not_shown"
-            return Finding(support, 0.0, difference.reason, difference.figure)
+            return Finding.of(difference)
         answer = self.answer(Pair(claim, evidence, context))
         if answer is None:
             return Finding("unchecked")

@@ -158,6 +158,7 @@ class Claim(Sourced):
     text: str
     start: int = Field(description="Where `text` begins in the text that was checked.")
     figure: str | None = Field(None, description="The source's own figure, where it differs.")
+    stated: str | None = Field(None, description="The text's figure, which `figure` corrects.")
     named_source: str | None = Field(None, description="The document that the text credits.")
     others: list[Sourced] = Field(
         [], description="A source that disagrees with this one, or that shows another part."

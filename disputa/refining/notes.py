@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from disputa.checking.corrections import corrected
 from disputa.checking.layout import Span
 from disputa.checking.statements import Statement, statements_in
 from disputa.checking.wording import content, coverage, excerpt
@@ -31,6 +32,8 @@ class Note:
     source: str = ""
     """The documents' own words, for a fact."""
     is_contradicted: bool = False
+    correction: str | None = None
+    """The words at `span` with the source's figure."""
 
     @property
     def remark(self) -> str:
@@ -71,9 +74,10 @@ def _finding(found: Citation | Claim, text: str) -> Note:
         said += f" {inline(found.place)} says: “{inline(quote)}”"
     if isinstance(found, Claim):
         span: Span | None = found.start, found.start + len(words)
+        correction = corrected(found)
     else:
-        span = found.span or _quoted_place(words, text)
-    return Note(CHECK, said, "fact", span, quote, found.support == "contradicted")
+        span, correction = found.span or _quoted_place(words, text), None
+    return Note(CHECK, said, "fact", span, quote, found.support == "contradicted", correction)
 
 
 def _comments(critique: Critique, text: str) -> Iterator[Note]:

@@ -24,6 +24,7 @@ _LEAST_PART = 100
 _LONGEST_NOTE = 150
 _LONGEST_REMARK = 30
 _SPARE_TOKENS = 60
+_NO_ROOM = "the author's context had no room for every note"
 
 
 class Editor:
@@ -134,6 +135,7 @@ class Revision:
             notes = [n for n in self._notes if not n.span or start <= n.span[0] < end]
             while notes and estimate_tokens(prompt(part, notes, number, len(parts))) > limit:
                 notes.pop()
+                self._flags += [_NO_ROOM] * (_NO_ROOM not in self._flags)
             if notes:
                 request = self._request(f"part {number}", prompt(part, notes, number, len(parts)))
                 review = take_turn(Editor(step, request, notes, text, (start, end)))
@@ -144,8 +146,16 @@ class Revision:
     def _one_by_one(self) -> list[Proposal]:
         """A small model gets a sentence at a time, and each only once, lest its meaning drift."""
         text, tried = self._old.text, self._refinement.reworked
+        # Asked to put the right figure in, it often copies the wrong one.
+        corrections = [
+            Proposal(note).replace(text, note.span, note.correction)
+            for note in self._notes
+            if note.span and note.correction and (True, text[slice(*note.span)]) not in tried
+        ]
         proposals = []
         for sentence in prose_sentences(text):
+            if any(overlap(each.edits[0].span, sentence.span) for each in corrections):
+                continue
             notes = [
                 note
                 for note in self._notes
@@ -162,7 +172,7 @@ class Revision:
             edit.new = self._sentence(edit.old, proposal.note)
             if edit.new.split() in ([], edit.old.split()):
                 proposal.refuse("the author found nothing to change")
-        return proposals
+        return corrections + proposals
 
     def _sentence(self, old: str, note: Note) -> str:
         step, name = self._step, "refine/mend" if note.source else "refine/reword"
