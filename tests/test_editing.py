@@ -263,6 +263,27 @@ def test_code_puts_the_sources_figure_in_for_a_small_model(server):
     assert not any(call.prompt.startswith("Each sentence") for call in server.calls)
 
 
+def test_a_corrected_figure_stays_though_the_rest_of_its_sentence_is_not_shown(server):
+    Path("air.txt").write_text("The council found: closing the centre cut nitrogen dioxide by 12%.")
+    draft = "Closing the centre cut nitrogen dioxide by 30%, while trams carried record crowds."
+    server.parameters = 3 * 10**9
+    [document] = disputa.refine(
+        "A memo.", "a", draft=draft, rounds=3, knowledge="air.txt"
+    ).documents
+    assert document.best_version.text == draft.replace("30%", "12%")
+    assert [claim.support for claim in document.best_version.claims] == ["not_shown"]
+
+
+def test_a_small_model_may_not_change_code_even_on_its_own_note(server):
+    draft = "Your prompt should now start with `(.venv)`."
+    replies = {"Proofread": "fine", "Edit": draft.replace(".venv", "venv"), "Does": "yes"}
+    note = '<comments>- ".venv": a typo</comments><complete>5</complete>'
+    server.parameters = 3 * 10**9
+    server.script = lambda c: note if "<complete>" in c.prompt else replies.get(c.prompt.split()[0])
+    run = disputa.refine("A guide.", "a", draft=draft, rounds=3)
+    assert "code" in run.documents[0].versions[1].edits[0].refused
+
+
 def test_a_small_model_may_not_make_a_rough_figure_exact(server):
     replies = {"Proofread": "long", "Edit": "A taxi costs £16.", "Does": "yes"}
     server.parameters, server.script = 3 * 10**9, lambda call: replies.get(call.prompt.split()[0])

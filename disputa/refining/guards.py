@@ -95,7 +95,9 @@ class Guard:
     def _faults(self, proposal: Proposal) -> Iterator[str]:
         [edit], change = proposal.edits, self._change(proposal)
         edited = applied(self._text, [edit])
-        yield from self._harms(edit, edited, proposal.note.span)
+        # A small model takes sound code for a slip of the pen, so its own note opens nothing.
+        is_trusted = proposal.note.source or not self._is_small
+        yield from self._harms(edit, edited, proposal.note.span if is_trusted else None)
         if _TALK.search(change.new) and not _TALK.search(change.old):
             yield "it talks about the revision"
 
