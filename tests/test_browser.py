@@ -18,7 +18,7 @@ MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 def test_from_a_dropped_pdf_to_a_checked_citation_and_a_verdict(page, site):
     begin(page, site)
     drop(page, "noise.pdf", noise_pdf())
-    expect(page.get_by_text("Indexed: 1 passages")).to_be_visible()
+    expect(page.get_by_text("Indexed: 1 passage")).to_be_visible()
     expect(page.locator("[name=model] option")).to_have_count(2)
     page.get_by_label("name a winner").check()
     page.get_by_role("button", name="Start the debate").click()
@@ -64,6 +64,9 @@ def test_a_reader_strikes_a_card_and_moves_a_weight(page, site, documents):
     points = disputa.judge(run.id, **changes).verdict.decision.points
     assert points != run.verdict.decision.points
     expect(balance).to_have_text(f"For {points}")
+
+    exported = page.locator("#export a", has_text="JSON").get_attribute("href")
+    assert page.request.get(site + exported).json()["verdict"]["struck"] == changes["strike"]
 
     page.get_by_label(f"Weight of {clash.id}").press("Home")
     expect(page.locator("#verdict")).to_contain_text(f"set the weight of {clash.id}")

@@ -11,6 +11,7 @@ import pytest
 import disputa
 from disputa.refining.gaps import with_gaps
 from disputa.reports.changed_text import changed_text
+from disputa.reports.refinement import conclusions
 from tests.fake_server import prose
 
 MEMO = """# Depot memo
@@ -223,6 +224,14 @@ def test_a_cut_is_shown_without_harm_to_the_markdown_around_it(server):
         assert part in html
 
 
+def test_only_the_new_words_of_a_change_are_marked(server):
+    old = "It is a fact that the yard are too small."
+    run = revised(server, edit(old, "It is a fact that the yard is too small."))
+    html = changed_text(run.documents[0])
+    assert re.findall("<ins>(.*?)</ins>", html) == ["is "]
+    assert html.count("why-changed") == 1
+
+
 def test_a_persons_own_references_are_not_ours(server):
     Path("air.txt").write_text("Closing the centre cut nitrogen dioxide by 12%.")
     draft = "Closing the centre cut nitrogen dioxide by 12% [7]."
@@ -260,6 +269,7 @@ def test_code_puts_the_sources_figure_in_for_a_small_model(server):
     server.parameters = 3 * 10**9
     run = disputa.refine("A memo.", "a", draft=draft, rounds=3, knowledge="air.txt")
     assert run.documents[0].best_version.text == draft.replace("30%", "12%")
+    assert "the revision corrects 1 claim from" in " ".join(conclusions(run.documents))
     assert not any(call.prompt.startswith("Each sentence") for call in server.calls)
 
 

@@ -51,7 +51,7 @@ def test_a_plain_verdict_says_where_the_evidence_stands_and_names_no_winner(serv
     assert (verdict.winner, verdict.decision, verdict.scores) == (None, None, [])
     assert verdict.answer == (
         "The debate cited 1 passage from 1 document, and names no winner. "
-        "The case for leads on health; the case against leads on trade."
+        "The case in favour leads on health; the case against leads on trade."
     )
     assert all(text in verdict.summary for text in verdict.sides.values())
     assert {point.side for point in verdict.brief.strongest} == set(SIDES)

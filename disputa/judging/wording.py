@@ -13,7 +13,7 @@ from disputa.text.sentences import split_sentences
 
 _CLEAR = 0.25
 _MOST_NAMED = 6
-_CASES: dict[Side, str] = {"affirmative": "the case for", "negative": "the case against"}
+_CASES: dict[Side, str] = {"affirmative": "the case in favour", "negative": "the case against"}
 
 
 def answer(motion: str, tally: Tally, decision: Decision | None, unsure: bool) -> str:

@@ -1,7 +1,9 @@
 """A document's best version as HTML, with each change in its place and the critique behind it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from markupsafe import Markup
 
@@ -14,6 +16,7 @@ from disputa.text.printable import printable
 
 # A mark before these would keep them from making a heading, an item or a row.
 _BLOCK_SIGNS = re.compile(r"\s*(?:(?:#{1,6}|[-*+>|]|\d+[.)]) +|(?:```|~~~).*\n)*")
+_MARKUP = re.compile(r"[\[`*_<\n]")
 _WAS = Markup("<del>{}</del> ")
 _WHY = Markup('<span class="why-changed" role="note">{}{}</span>')
 
@@ -40,14 +43,16 @@ def changed_text(document: Document) -> Markup:
         text, changes = versions[-1].text, []
 
     pieces, done = [], 0
-    marks = (mark for n, change in enumerate(changes) for mark in _marks(text, change, n))
+    marks = (mark for n, change in enumerate(changes, 1) for mark in _marks(text, change, n))
     for position, mark in sorted(marks, key=lambda each: each[0]):
         pieces += [printable(text[done:position]), mark]
         done = position
 
     def why(n: int) -> Markup:
-        old = inline(changes[n].old)
-        return _WHY.format(old and _WAS.format(old), " ".join(changes[n].reasons))
+        if not n:
+            return Markup()
+        old = inline(changes[n - 1].old).strip("| ").replace(" | ", " · ")
+        return _WHY.format(old and _WAS.format(old), " ".join(changes[n - 1].reasons))
 
     rest = printable(text[done:] + versions[-1].whole.removeprefix(text))
     return with_marks_set(parser().render("".join([*pieces, rest])), "<ins>{}</ins>", why)
@@ -64,7 +69,19 @@ def _marks(text: str, change: _Change, n: int) -> list[tuple[int, str]]:
     if text.rfind("](", 0, end) > text.rfind(")", 0, end):
         return [(text.find(")", end) + 1 or end, CLOSE.format(n))]
     close = "\n\n" * text[:end].endswith(("```", "~~~")) + CLOSE.format(n)
-    return [(start, OPEN), (end, close)]
+    if _MARKUP.search(text, start, end):
+        return [(start, OPEN), (end, close)]
+    return [*_new_words(change.old, text, start, end), (end, close)]
+
+
+def _new_words(old: str, text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
+    """Closed as change 0, which has no note."""
+    words = list(re.compile(r"[^\s|]+").finditer(text, start, end))
+    matcher = SequenceMatcher(None, old.split(), [word[0] for word in words], autojunk=False)
+    for kind, _, _, first, last in matcher.get_opcodes():
+        if kind in ("replace", "insert"):
+            yield words[first].start(), OPEN
+            yield words[last - 1].end(), CLOSE.format(0)
 
 
 def _after(edit: Edit, text: str, changes: list[_Change]) -> list[_Change]:

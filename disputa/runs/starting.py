@@ -96,7 +96,7 @@ def start_refine(
     in_use = frozenset(part for path in folder.glob("*.md") for part in path.stem.split("-"))
     request.ids = make_ids(len(request.models), request.seed, in_use)
     settings = override(pin_knowledge(settings), {"refine.output_dir": folder})
-    topic = textwrap.shorten(subject, _LONGEST_TOPIC, placeholder="") or name
+    topic = textwrap.shorten(subject, _LONGEST_TOPIC, placeholder="…").lstrip("…") or name
     return start(settings, "refine", topic, request.model_dump(mode="json"), objects)
 
 

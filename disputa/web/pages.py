@@ -80,6 +80,20 @@ def _view(request: Request, *, whole: bool) -> dict[str, Any]:
     if not run.settings:
         # A fork that could not begin has its turns, and a person's words, in its input alone.
         run.turns = list(map(Turn.model_validate, site.store.origin(run.id)[0].get("history", ())))
+    _contest(run, request)
+    return {
+        "run": run,
+        "base": f"/runs/{run.id}",
+        "query": f"?{request.url.query}" * bool(request.url.query),
+        "status": site.status(run),
+        "ours": site.hub.live(run.id) is not None,
+        "left": _speeches_left(run),
+        "sent": site.store.received(run.id, run.waiting.key if run.waiting else PERSON),
+    }
+
+
+def _contest(run: RunRecord, request: Request) -> None:
+    """Gives it the verdict that the reader has made, and not yet kept."""
     query = request.query_params
     weights = (
         {clash.id: query.get(clash.id) for clash in run.verdict.clashes} if run.verdict else {}
@@ -88,14 +102,6 @@ def _view(request: Request, *, whole: bool) -> dict[str, Any]:
     if any(changes.values()):
         form, plan = validate(ContestForm, changes), Plan(**run.settings | {"winner": True})
         run.verdict = contested(run, plan, form.strike, form.weigh)
-    return {
-        "run": run,
-        "base": f"/runs/{run.id}",
-        "status": site.status(run),
-        "ours": site.hub.live(run.id) is not None,
-        "left": _speeches_left(run),
-        "sent": site.store.received(run.id, run.waiting.key if run.waiting else PERSON),
-    }
 
 
 def _speeches_left(run: RunRecord) -> int:
@@ -120,6 +126,7 @@ def export(request: Request) -> Response:
     run = site.load(request.path_params["run"])
     if ending not in _EXPORT_TYPES:
         raise NotFound(f"A run is exported as one of: {', '.join(_EXPORT_TYPES)}.")
+    _contest(run, request)
     name = Path(f"disputa-{run.id}{ending}")
     return _download(rendered(run, name, Sources(run, site.settings).clippings), name)
 

@@ -61,7 +61,7 @@ async function index() {
     for (const message of lines.map((line) => JSON.parse(line))) {
       if (message.type === "progress") showProgress(shown, message);
       else if (message.type !== "report") message.level === "detail" || shown.append(element("p", "flag", message.text));
-      else if (message.passages) shown.append(element("p", "status verified", `Indexed: ${message.passages} passages`));
+      else if (message.passages) shown.append(element("p", "status verified", `Indexed: ${message.passages} passage${message.passages > 1 ? "s" : ""}`));
       else shown.append(element("p", "flag unsupported", "No text was found in these documents."));
       isEmpty = message.type === "report" && !message.passages;
     }
