@@ -40,9 +40,10 @@ _import_chroma()
 import chromadb  # noqa: E402
 from chromadb.api import ClientAPI  # noqa: E402
 from chromadb.config import Settings  # noqa: E402
+from chromadb.errors import ChromaError  # noqa: E402
 from langchain_chroma import Chroma  # noqa: E402
 
-__all__ = ["Chroma", "ClientAPI", "local_client", "server_client"]
+__all__ = ["Chroma", "ChromaError", "ClientAPI", "local_client", "server_client"]
 
 
 class _Settings(Settings):
