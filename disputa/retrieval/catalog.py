@@ -5,6 +5,7 @@ import json
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +34,8 @@ PRAGMA user_version = 1;
 COMMIT;
 """
 _PUT_FILE = "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+# A full disk or a read-only folder is no reason to throw an index away.
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 
 class Damaged(Exception):
@@ -78,21 +81,25 @@ def text_id(text: str) -> str:
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:24]
 
 
+@contextmanager
+def open_catalog(path: Path) -> Iterator["Catalog"]:
+    try:
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript(_SCHEMA)
+            if not db.execute("PRAGMA user_version").fetchone()[0]:
+                db.executescript(_ADDED_COLUMNS)
+            yield Catalog(db)
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith(_DAMAGE):
+            raise Damaged("was damaged") from None
+        raise
+
+
 class Catalog:
     """Each write is one transaction, so a kill leaves a file either whole or absent."""
 
-    def __init__(self, path: Path) -> None:
-        self._db = sqlite3.connect(path)
-        try:
-            self._db.executescript(_SCHEMA)
-            if not self._db.execute("PRAGMA user_version").fetchone()[0]:
-                self._db.executescript(_ADDED_COLUMNS)
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        self._db.close()
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
 
     def note(self, key: str) -> str:
         row = self._db.execute("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()

@@ -1,7 +1,6 @@
 """Embedders that ask a server, with bounded retries."""
 
 import threading
-from abc import abstractmethod
 from typing import Any
 
 import httpx
@@ -26,43 +25,44 @@ _PREFIXES = {
 }
 
 
-class _ServerEmbedder(Embedder):
-    _path: str
+class ServerEmbedder(Embedder):
+    """For a server that speaks OpenAI's protocol."""
+
+    _path = "embeddings"
     _batch = 64
 
     def __init__(self, name: ModelName, settings: Settings) -> None:
         self._name, self._settings = name, settings
+        self.identity = self._identify()
         for family, prefixes in _PREFIXES.items():
             if family in name.name.lower():
                 self.prefixes = prefixes
 
-    @abstractmethod
+    def _identify(self) -> str:
+        self._where = endpoint(self._name, self._settings)
+        # Two servers may give one name to different models.
+        return f"{self._where.base_url}/{self._path} {self._name.name}"
+
     def _target(self, emit: Emit) -> tuple[Endpoint, dict[str, Any]]:
         """The server to ask, and what the request holds besides the texts."""
+        return self._where, {"model": self._name.name, "encoding_format": "float"}
 
     def _embed(self, texts: list[str], emit: Emit) -> np.ndarray:
         where, fields = self._target(emit)
-        # Servers refuse an empty string.
-        texts = [text or " " for text in texts]
-        batches: list[np.ndarray] = []
-        while left := texts[sum(map(len, batches)) :]:
-            batches.append(self._insist(where, fields, left, emit))
-        return np.concatenate(batches)
-
-    def _insist(
-        self, where: Endpoint, fields: dict[str, Any], texts: list[str], emit: Emit
-    ) -> np.ndarray:
-        """For as many of `texts` as the server takes at once."""
+        name, rows = self._name.name, list[np.ndarray]()
 
         def ask() -> np.ndarray:
-            return self._ask(where, {**fields, "input": texts[: self._batch]})
+            # Servers refuse an empty string.
+            batch = [text or " " for text in texts[len(rows) : len(rows) + self._batch]]
+            return self._ask(where, {**fields, "input": batch})
 
-        name = self._name.name
         try:
-            # A run that is stopped meanwhile ends the countdown, through `emit`.
-            return insist(ask, name, self._settings.models, emit, threading.Event())
+            while len(rows) < len(texts):
+                # A run that is stopped meanwhile ends the countdown, through `emit`.
+                rows.extend(insist(ask, name, self._settings.models, emit, threading.Event()))
         except ModelError as error:
             raise type(error)(f"Embedding with {name} failed: {error}") from None
+        return np.array(rows)
 
     def _ask(self, where: Endpoint, body: dict[str, Any]) -> np.ndarray:
         client, key = http_client(where.base_url), where.api_key
@@ -114,12 +114,11 @@ def _rows(reply: Any) -> Any:
     return [item["embedding"] for item in sorted(reply["data"], key=lambda i: i.get("index", 0))]
 
 
-class OllamaEmbedder(_ServerEmbedder):
+class OllamaEmbedder(ServerEmbedder):
     _path = "api/embed"
 
-    def __init__(self, name: ModelName, settings: Settings) -> None:
-        super().__init__(name, settings)
-        self.identity = f"{name.provider}/{name.name.removesuffix(':latest')}"
+    def _identify(self) -> str:
+        return f"{self._name.provider}/{self._name.name.removesuffix(':latest')}"
 
     def _target(self, emit: Emit) -> tuple[Endpoint, dict[str, Any]]:
         from disputa.ollama.server import connect
@@ -139,16 +138,3 @@ class OllamaEmbedder(_ServerEmbedder):
                 raise
         self._cuts = True
         return super()._embed(texts, emit)
-
-
-class CompatibleEmbedder(_ServerEmbedder):
-    _path = "embeddings"
-
-    def __init__(self, name: ModelName, settings: Settings) -> None:
-        super().__init__(name, settings)
-        self._where = endpoint(name, settings)
-        # Two servers may give one name to different models.
-        self.identity = f"{self._where.base_url}/{self._path} {name.name}"
-
-    def _target(self, emit: Emit) -> tuple[Endpoint, dict[str, Any]]:
-        return self._where, {"model": self._name.name, "encoding_format": "float"}

@@ -74,10 +74,10 @@ def choose_embedder(settings: Settings) -> Embedder:
     model = settings.knowledge.embedding_model
     if not model or model == DEFAULT_MODEL:
         return InProcessEmbedder(settings)
-    from disputa.retrieval.embedding_servers import CompatibleEmbedder, OllamaEmbedder
+    from disputa.retrieval.embedding_servers import OllamaEmbedder, ServerEmbedder
 
     name = resolve_model(model, settings)
-    return (OllamaEmbedder if name.on_ollama else CompatibleEmbedder)(name, settings)
+    return (OllamaEmbedder if name.on_ollama else ServerEmbedder)(name, settings)
 
 
 class LangChainEmbedder(Embedder):

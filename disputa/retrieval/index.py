@@ -10,25 +10,22 @@ import sqlite3
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
-
-from tenacity import RetryCallState, RetryError, Retrying, retry_if_exception, stop_after_attempt
 
 from disputa.errors import DisputaError
 from disputa.locks import exclusively
 from disputa.records.events import Emit, Notice, ignore, metering
 from disputa.records.turns import Passage
-from disputa.retrieval.catalog import Catalog, Damaged
+from disputa.retrieval.catalog import Catalog, Damaged, open_catalog
 
 if TYPE_CHECKING:
-    from disputa.retrieval.ranking import Ranker
+    from disputa.retrieval.ranking import Query, Ranker
 
 Result = TypeVar("Result")
 
 _KEPT_OPEN = 8
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 _indexes: dict[Path, "Index"] = {}
 _indexes_lock = threading.Lock()
 
@@ -55,33 +52,31 @@ class Index:
         try:
             with self._locked(emit):
                 try:
-                    with closing(Catalog(self._folder / "catalog.sqlite")) as catalog:
+                    with open_catalog(self._folder / "catalog.sqlite") as catalog:
                         return job(catalog)
-                except (Damaged, sqlite3.DatabaseError) as error:
-                    if not _is_damage(error):
-                        raise
+                except Damaged:
                     self._empty()
-                    raise error if isinstance(error, Damaged) else Damaged("was damaged") from None
+                    raise
         except (OSError, sqlite3.Error) as error:
             raise self._unwritable(error) from None
 
-    def prepare(self, catalog: Catalog, emit: Emit) -> None:
-        """Make Chroma and the keyword index match the catalog, if they do not."""
-        self._mending(catalog, emit, lambda: self._publish(catalog, emit))
-
     def search(
-        self,
-        catalog: Catalog,
-        job: Callable[["Ranker"], list[Passage]],
-        emit: Emit,
+        self, catalog: Catalog, query: "Query | None", emit: Emit, *, mend: bool = True
     ) -> list[Passage]:
-        def find() -> list[Passage]:
-            self._publish(catalog, emit)
-            if not catalog.count():
-                return []
-            return job(self._open(catalog))
-
-        return self._mending(catalog, emit, find)
+        """Without a query, it only makes Chroma and the keyword index match the catalog."""
+        try:
+            self._derive(catalog, emit)
+            return self._open(catalog).search(catalog, query) if query and catalog.count() else []
+        except (Damaged, DisputaError, sqlite3.Error):
+            raise
+        except Exception as error:
+            # Chroma and bm25s fail in many ways on damaged files; all have the same cure.
+            self.release()
+            if not mend:
+                raise self._unwritable(error) from error
+        catalog.set_note("published", "")
+        emit(Notice(text="The search index was damaged. Rebuilding it.", level="warning"))
+        return self.search(catalog, query, emit, mend=False)
 
     def delete(self) -> None:
         try:
@@ -115,25 +110,7 @@ class Index:
         (self._folder / "catalog.sqlite").unlink(missing_ok=True)
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _mending(self, catalog: Catalog, emit: Emit, job: Callable[[], Result]) -> Result:
-        """Chroma and bm25s fail in many ways on damaged files; all have the same cure."""
-
-        def discard(_: RetryCallState) -> None:
-            catalog.set_note("published", "")
-            emit(Notice(text="The search index was damaged. Rebuilding it.", level="warning"))
-
-        retrying = Retrying(
-            retry=retry_if_exception(_is_from_search_files),
-            stop=stop_after_attempt(2),
-            after=lambda _: self.release(),
-            before_sleep=discard,
-        )
-        try:
-            return retrying(job)
-        except RetryError as error:
-            raise self._unwritable(error.__cause__) from error.__cause__
-
-    def _publish(self, catalog: Catalog, emit: Emit) -> None:
+    def _derive(self, catalog: Catalog, emit: Emit) -> None:
         if catalog.note("published") == catalog.revision:
             return
         self.release()
@@ -175,19 +152,9 @@ class Index:
             self._ranker = Ranker(catalog, self._derived)
         return self._ranker
 
-    def _unwritable(self, error: BaseException | None) -> DisputaError:
+    def _unwritable(self, error: Exception) -> DisputaError:
         reason = getattr(error, "strerror", None) or error
         return DisputaError(
             f"Cannot keep the index in {self._folder.parent}: {reason}. "
             "Free some space, or set DISPUTA_HOME to a folder that you can write to."
         )
-
-
-def _is_from_search_files(error: BaseException) -> bool:
-    ours = (Damaged, DisputaError, sqlite3.Error)
-    return isinstance(error, Exception) and not isinstance(error, ours)
-
-
-def _is_damage(error: Exception) -> bool:
-    """A full disk or a read-only folder is no reason to throw an index away."""
-    return getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith(_DAMAGE)

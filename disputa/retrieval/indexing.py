@@ -62,9 +62,12 @@ class Indexer:
         self._ocr = reads_scans(settings)
         self._report = IndexReport()
         self._waiting: list[tuple[FileRecord, list[Stretch]]] = []
+        self._unchanged: list[FileRecord] = []
+        self._known = catalog.files()
+        self._twins = {each.content: each for each in self._known.values() if not each.problem}
 
     def update(self, files: dict[str, str]) -> IndexReport:
-        known = self._catalog.files()
+        known = self._known
         if any(map(is_outdated, known.values())):
             self._catalog.keep_fingerprints()
             self._emit(Notice(text="This version reads documents better, so it renews the index."))
@@ -74,40 +77,25 @@ class Indexer:
             for source, stamp in stamps.items()
             if not (stamp and source in known and self._holds(known[source], stamp))
         ]
-        twins = {record.content: record for record in known.values() if not record.problem}
-        unchanged, began = [], False
+        began = False
         try:
             for done, source in enumerate(doubtful):
                 path, old = Path(files[source]), known.get(source)
                 record = _identify(FileRecord(source, stamps[source]), path)
                 if old and _same(old, record) and self._holds(old, old.stamp):
                     if old.stamp != record.stamp:
-                        unchanged.append(old._replace(stamp=record.stamp))
+                        self._unchanged.append(old._replace(stamp=record.stamp))
                     continue
                 began = True
                 self._emit(Progress(task="Indexing", done=done, total=len(doubtful), unit="files"))
-                twin = twins.get(record.content)
-                if twin and self._holds(twin, twin.stamp):
-                    record, passages = self._copy(twin, record._replace(locked=twin.locked))
-                else:
-                    record, passages = self._read(record, path)
-                if twin and (record.locked or record.problem):
-                    # What cannot be read again, as without its password, keeps its passages.
-                    record, passages = self._copy(twin, record)
-                    if old and old.content == record.content and not old.problem:
-                        unchanged.append(record)
-                        continue
-                if old and old.content != record.content and twins.get(old.content) is old:
-                    # Its stored passages are about to be replaced, so nothing may copy them.
-                    del twins[old.content]
-                self._add(record, passages, old)
+                self._renew(record, path, old)
             self._flush()
         finally:
             self._embedding.close()
             if began:
                 count = len(doubtful)
                 self._emit(Progress(task="Indexing", done=count, total=count, unit="files"))
-        self._catalog.restamp(unchanged)
+        self._catalog.restamp(self._unchanged)
         gone = [source for source in known if source not in files]
         self._catalog.remove(gone)
         self._report.removed += [source for source in gone if not known[source].problem]
@@ -118,6 +106,24 @@ class Indexer:
         if record.stamp != stamp or is_outdated(record):
             return False
         return not self._password if record.locked else record.ocr in (None, self._ocr)
+
+    def _renew(self, record: FileRecord, path: Path, old: FileRecord | None) -> None:
+        """Read a file, or copy the passages of its twin: an indexed file with the same bytes."""
+        twin = self._twins.get(record.content)
+        if twin and self._holds(twin, twin.stamp):
+            record, passages = self._copy(twin, record._replace(locked=twin.locked))
+        else:
+            record, passages = self._read(record, path)
+        if twin and (record.locked or record.problem):
+            # What cannot be read again, as without its password, keeps its passages.
+            record, passages = self._copy(twin, record)
+            if old and old.content == record.content and not old.problem:
+                self._unchanged.append(record)
+                return
+        if old and old.content != record.content and self._twins.get(old.content) is old:
+            # Its stored passages are about to be replaced, so nothing may copy them.
+            del self._twins[old.content]
+        self._add(record, passages, old)
 
     def _copy(self, twin: FileRecord, record: FileRecord) -> tuple[FileRecord, list[Stretch]]:
         own = {name: getattr(record, name) for name in ("source", "stamp", "digest", "locked")}

@@ -82,10 +82,8 @@ class Library:
 
     def sources(self) -> dict[str, About]:
         """The indexed files, by the names that passages give them."""
-        read = (
-            each for each in self.use_catalog(Catalog.files, ignore).values() if not each.problem
-        )
-        return {each.source: About.model_validate_json(each.about) for each in read}
+        files = self.use_catalog(Catalog.files, ignore).values()
+        return {f.source: About.model_validate_json(f.about) for f in files if not f.problem}
 
     def openings(self, sources: Collection[str], count: int) -> list[Passage]:
         """The first `count` passages of the body of each of these indexed files."""
@@ -148,18 +146,18 @@ class Library:
 
         if not self.use_catalog(count, tell):
             return []
-        from disputa.retrieval.ranking import Weights
+        from disputa.retrieval.ranking import Query, Weights
 
         # Outside the lock: a server may take its time.
         vector = self.embedder.query(query, tell)
+        wanted = {sources} if isinstance(sources, str) else set(sources)
+        asked = Query(query, vector, k, weights or Weights(), wanted, evidence_only)
 
         def find(catalog: Catalog) -> list[Passage]:
             if not catalog.revision:
                 self._update(catalog, tell)
-            wanted = {sources} if isinstance(sources, str) else set(sources)
-            asked = query, vector, k, weights or Weights(), wanted, evidence_only
             catalog.check_dimensions(vector)
-            return self._index.search(catalog, lambda ranker: ranker.search(catalog, *asked), tell)
+            return self._index.search(catalog, asked, tell)
 
         return self.use_catalog(find, tell)
 
@@ -215,7 +213,7 @@ class Library:
 
     def _update(self, catalog: Catalog, emit: Emit) -> IndexReport:
         report = self._refresh(catalog, emit)
-        self._index.prepare(catalog, emit)
+        self._index.search(catalog, None, emit)
         return report
 
     def _refresh(self, catalog: Catalog, emit: Emit) -> IndexReport:

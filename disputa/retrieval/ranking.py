@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,15 @@ class Weights:
     page_words: float = 0.25
 
 
+class Query(NamedTuple):
+    text: str
+    vector: np.ndarray
+    k: int
+    weights: Weights
+    sources: Collection[str]
+    evidence_only: bool
+
+
 def write_search_files(catalog: Catalog, folder: Path) -> None:
     places = catalog.places()
     pages = ((place.source, place.page) for place in places)
@@ -46,17 +56,9 @@ class Ranker:
         for row, place in enumerate(self._places):
             self._rows.setdefault(place.text_id, []).append(row)
 
-    def search(
-        self,
-        catalog: Catalog,
-        query: str,
-        vector: np.ndarray,
-        k: int,
-        weights: Weights,
-        sources: Collection[str],
-        evidence_only: bool,
-    ) -> list[Passage]:
-        own, page = self._keywords.scores(query)
+    def search(self, catalog: Catalog, query: Query) -> list[Passage]:
+        text, vector, k, weights, sources, evidence_only = query
+        own, page = self._keywords.scores(text)
         by_words = weights.words * _scaled(own) + weights.page_words * _scaled(page)
         rows = self._within(sources, by_words) if sources else self._anywhere(vector, k, by_words)
         if evidence_only:

@@ -5,26 +5,12 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from langchain_core.embeddings import Embeddings
 
 from disputa.retrieval.chroma import Chroma, local_client
 
 # Under Chroma's limit of 5,461, and small enough to keep memory flat.
 _BATCH = 2000
-Lookup = Callable[[Sequence[str]], np.ndarray]
-
-
-class _Stored(Embeddings):
-    """Gives Chroma the vectors that the catalog already holds. Its "texts" are their ids."""
-
-    def __init__(self, lookup: Lookup) -> None:
-        self._lookup = lookup
-
-    def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        return [row.tolist() for row in self._lookup(texts)]
-
-    def embed_query(self, text: str) -> list[float]:
-        return self.embed_documents([text])[0]
+_NAME = "passages"
 
 
 class Vectors:
@@ -33,25 +19,19 @@ class Vectors:
     def __init__(self, folder: Path) -> None:
         self._client = local_client(str(folder))
 
-    def _store(self, embeddings: Embeddings | None = None) -> Chroma:
+    @cached_property
+    def _store(self) -> Chroma:
         return Chroma(
-            "passages",
-            embeddings,
+            _NAME,
             client=self._client,
             # Without these it makes its own, from .env and the environment.
             client_settings=self._client.get_settings(),
             collection_configuration={"hnsw": {"space": "cosine", "ef_search": 400}},
-            create_collection_if_not_exists=embeddings is not None,
         )
 
-    @cached_property
-    def _reader(self) -> Chroma:
-        """Kept, because making one takes longer than a search."""
-        return self._store()
-
-    def mirror(self, ids: set[str], lookup: Lookup) -> None:
-        """Hold exactly these ids."""
-        store = self._store(_Stored(lookup))
+    def mirror(self, ids: set[str], lookup: Callable[[Sequence[str]], np.ndarray]) -> None:
+        """Hold exactly these ids. Each stands for its text, which stays in the catalog."""
+        store = self._store
         held: set[str] = set()
         while page := store.get(include=[], limit=10 * _BATCH, offset=len(held))["ids"]:
             held.update(page)
@@ -62,12 +42,14 @@ class Vectors:
             stale, missing = [], sorted(ids)
         for start in range(0, len(stale), _BATCH):
             store.delete(stale[start : start + _BATCH])
+        # LangChain's class takes no ready vectors.
+        collection = self._client.get_collection(_NAME, embedding_function=None)
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
-            store.add_texts(batch, ids=batch)
+            collection.upsert(batch, lookup(batch), documents=batch)
 
     def nearest(self, vector: np.ndarray, count: int) -> list[str]:
-        found = self._reader.similarity_search_by_vector(vector.tolist(), count)
+        found = self._store.similarity_search_by_vector(vector.tolist(), count)
         return [document.page_content for document in found]
 
     def close(self) -> None:
