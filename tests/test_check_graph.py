@@ -118,8 +118,25 @@ def test_a_figure_for_something_else_is_no_correction(check, documents):
     assert (claim["support"], claim["figure"]) == ("not_shown", None)
 
 
+def test_a_claim_that_is_missed_in_a_passage_is_tried_on_its_nearest_sentence(check, server):
+    def rule(evidence, claim):
+        return "true" if evidence.endswith(AIR) else "unknown"
+
+    server.script = lambda call: as_checker(call, rule)
+    [claim] = check(AIR)
+    assert (claim["support"], claim["quote"]) == ("supported", AIR)
+
+
+def test_a_quote_does_not_run_its_heading_into_its_text(check, server, documents):
+    (documents / "ferry.md").write_text("# Ferries\n\n## Costs\n\nThe night boat lost money.")
+    server.script = lambda call: as_checker(call, lambda text, _: str("Costs" in text).lower())
+    [claim] = check("The night boat lost money.")
+    assert (claim["support"], claim["quote"]) == ("supported", "The night boat lost money.")
+
+
 def test_a_letterhead_and_courtesies_are_no_claims():
     text = "To: the harbour board\n\nDate: 4 May 2024\n\nWe apologise for the 3 late boats."
+    text += " Please vote on 9 July. I am writing about route 27."
     assert statements_in(text) == []
 
 

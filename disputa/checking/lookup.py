@@ -108,6 +108,8 @@ class Lookup:
             shown = {each.source for each, found in looks if (found.probability or 0) >= _SURE}
             if lead.source not in shown and not (named and shown):
                 looks.append(_Look(lead, self._check(statement, clause, lead)))
+        if looks and all(each.finding.support == "not_shown" for each in looks):
+            looks += self._closer_look(statement, clause, looks[0].lead)
         looks = [each for each in looks if not _is_outweighed(each, looks)]
         own = [each for each in looks if each.lead.source in named or not named]
         own.sort(key=lambda each: each.finding.support != "supported")
@@ -126,6 +128,15 @@ class Lookup:
             if rivals and best.failed:
                 best.reason = f"{best.named_source} does not show it, but {rivals[0].source} does"
         return best
+
+    def _closer_look(self, statement: Statement, clause: str, lead: Lead) -> list[_Look]:
+        """In a whole passage, a small model can miss the one sentence that says it."""
+        for part in lead.shorter(clause):
+            if coverage(clause, part.evidence) >= _LEAST_SHARED:
+                finding = self._check(statement, clause, part)
+                if finding.support == "supported":
+                    return [_Look(part, finding)]
+        return []
 
     def _with_the_sources_figure(
         self, statement: Statement, clause: str, looks: list[_Look], unshown: Claim
@@ -190,7 +201,8 @@ def _unshown(statement: Statement, reason: str | None = None) -> Claim:
 def _by_page(sentences: list[Sentence]) -> list[dict[str, Any]]:
     """One quote for each page or section, with an ellipsis wherever something is left out."""
     pages: dict[object, list[Sentence]] = {}
-    for sentence in sentences:
+    prose = [s for s in sentences if s.text not in (s.passage.section, s.passage.title)]
+    for sentence in prose or sentences:
         pages.setdefault(sentence.passage.page or sentence.passage.section, []).append(sentence)
     quotes = []
     for page in pages.values():

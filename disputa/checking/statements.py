@@ -22,7 +22,7 @@ _REFERENCES = re.compile(r"\W*(?:references|bibliography|works cited|sources)\W*
 _ADVICE = re.compile(
     r"\b(?:I|[Ww]e) (?:\w+ )?"
     r"(?:should|must|ought|think|believe|recommend|suggest|urge|support|oppose"
-    r"|hope|thank|apologi[sz]e)\b"
+    r"|hope|thank|apologi[sz]e)\b|^Please\b|^(?:I am|We are) writing\b"
 )
 _LETTERHEAD = re.compile(r"(?i)(?:to|from|cc|date|subject|re): ")
 _PRONOUN = re.compile(
