@@ -85,6 +85,16 @@ def test_cached_tokens_are_counted_and_priced_as_published(server):
     assert "1,000,000 tokens (800,000 cached)" in str(again)
 
 
+@pytest.mark.parametrize(
+    ("model", "written"),
+    [("fake", "fake"), ("ollama/fake", "fake"), ("ollama/fake",) * 2, ("hf/Org/Tiny",) * 2],
+)
+def test_a_price_is_found_under_the_name_that_the_user_writes(server, model, written):
+    kept = models(prices={written: {"input": 0, "output": 1_000_000}})
+    usage = kept.ask(request(model)).usage
+    assert usage.cost == usage.completion_tokens > 0
+
+
 @pytest.mark.parametrize("cost", [None, 0.001])
 def test_a_cap_on_cost_says_once_if_it_cannot_hold(server, cli, cost):
     server.script = lambda call: Say(sensible(call), cost=cost)

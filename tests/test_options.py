@@ -51,6 +51,14 @@ def test_knowledge_is_the_default_library_of_every_job(job, documents):
         resolve(load_settings(), job, {"knowledge": documents, "library": "example"})
 
 
+@pytest.mark.parametrize("name", ["duel.toml", "DUEL.TOML"])
+def test_a_format_file_is_found_beside_the_settings(tmp_path, name):
+    file = tmp_path / "elsewhere" / "mine.toml"
+    file.parent.mkdir()
+    file.write_text(f'[debate]\nformat = "{name}"')
+    assert load_settings(file).debate.format == str(file.with_name(name))
+
+
 def test_a_server_is_not_sent_a_folder(documents):
     write_settings('server = "http://127.0.0.1:2026"')
     with pytest.raises(disputa.UsageError, match="cannot read your files"):

@@ -2,22 +2,35 @@
 
 import asyncio
 import concurrent.futures
+import dataclasses
 import threading
 import time
-from collections.abc import Callable
 from contextlib import aclosing
 from functools import cache
 
-from disputa.errors import Stopped
+from disputa.errors import DisputaError, ModelError, Stopped
 from disputa.llm.abilities import LEAST_HOSTED_TOKENS
-from disputa.llm.calls import Backend, Piece, Reply, Request, Transient
+from disputa.llm.calls import (
+    Backend,
+    Empty,
+    NeedsRoom,
+    Piece,
+    Reply,
+    Request,
+    Transient,
+    continue_text,
+)
 from disputa.llm.cleaning import ReplyCleaner, clean_reply
 from disputa.options.settings import ModelSettings
+from disputa.records.events import Emit, Token
 from disputa.records.usage import Usage
 from disputa.text.sentences import sentence_spans
 from disputa.text.tokens import OVERHEAD, estimate_tokens
 
 _STOP_CHECK_SECONDS = 0.1
+# With less than this share of its limit, a reply was cut short by its reasoning.
+_CROWDED_OUT = 0.9
+_CHARACTERS_A_TOKEN = 5
 _LOOP_LOCK = threading.Lock()
 
 
@@ -31,23 +44,28 @@ def _loop() -> asyncio.AbstractEventLoop:
 
 class Attempt:
     def __init__(
-        self, request: Request, on_text: Callable[[str], None], longest: int | None
+        self, request: Request, backend: Backend, room: int, emit: Emit, turn: int | None
     ) -> None:
-        """`longest` bounds the visible text in characters, where reasoning has room of its own."""
-        self._request = request
-        self._on_text = on_text
-        self._longest = longest
-        self.has_room_to_reason = longest is not None
+        """`room` is for reasoning, if the model must reason. Tokens stream as those of `turn`."""
+        abilities = backend.abilities
+        spare = abilities.prompt_limit(request.max_tokens) - request.prompt_tokens
+        if spare < 0:
+            raise ModelError(
+                f"a prompt of about {request.prompt_tokens} tokens and a reply of "
+                f"{request.max_tokens} do not fit its context of {abilities.context}. "
+                "Raise models.context, or lower token limits."
+            )
+        self.has_room_to_reason = abilities.thinks
+        self._visible_tokens = request.max_tokens
+        limit = request.max_tokens + min(spare, room if abilities.thinks else 0)
+        self._request = dataclasses.replace(request, max_tokens=limit)
+        self._backend, self._emit, self._turn = backend, emit, turn
         self._cast = request.speaker, request.others, request.titles, request.addressee
         self._cleaner = ReplyCleaner(*self._cast)
         self._raw = ""
         self._whole = Piece()
         self._seconds = 0.0
         self.shown = ""
-
-    @property
-    def thought(self) -> bool:
-        return self._whole.thought or self._cleaner.has_reasoned
 
     @property
     def most(self) -> Usage:
@@ -74,27 +92,44 @@ class Attempt:
             cost=self._whole.cost,
         )
 
-    def run(self, backend: Backend, limits: ModelSettings, stop: threading.Event) -> Reply:
+    def run(self, limits: ModelSettings, stop: threading.Event) -> Reply:
         with _LOOP_LOCK:
             loop = _loop()
         started = time.monotonic()
-        reading = asyncio.run_coroutine_threadsafe(self._read(backend, limits), loop)
+        reading = asyncio.run_coroutine_threadsafe(self._read(limits), loop)
         try:
             while not concurrent.futures.wait([reading], _STOP_CHECK_SECONDS).done:
                 if stop.is_set():
                     raise Stopped("Stopped.")
             reading.result()
+        except (Transient, DisputaError):
+            raise
+        except Exception as error:
+            # The clients raise many kinds of error for one broken reply.
+            raise self._backend.diagnose(error) from None
         finally:
             reading.cancel()
             self._seconds = time.monotonic() - started
+        return self._reply()
 
-        finish = self._whole.finish
+    def _reply(self) -> Reply:
+        request, finish = self._request, self._whole.finish
         if finish is None:
             raise Transient("the reply broke off before its end")
         if finish.startswith(("error", "content_filter")):
             raise Transient(f"the server ended the reply with '{finish}'")
         text = self._wanted(clean_reply(self._raw, *self._cast))
-        return Reply(text=text, cut=finish == "length", probabilities=self._whole.probabilities)
+        reply = Reply(text=text, cut=finish == "length", probabilities=self._whole.probabilities)
+        thought = self._whole.thought or self._cleaner.has_reasoned
+        if reply.cut and (thought or not text):
+            if request.probabilities and reply.probabilities and not thought:
+                return reply
+            if estimate_tokens(text) < _CROWDED_OUT * self._visible_tokens:
+                raise NeedsRoom
+        # After a prefill that is already a whole reply, a model may rightly add nothing.
+        if not text and not request.prefill:
+            raise Empty
+        return reply
 
     def _wanted(self, text: str) -> str:
         """Stops are ours to apply: given to Ollama, they would replace the model's own."""
@@ -105,13 +140,13 @@ class Attempt:
             return text[: spans[most - 1][1]]
         return text
 
-    async def _read(self, backend: Backend, limits: ModelSettings) -> None:
+    async def _read(self, limits: ModelSettings) -> None:
         now = asyncio.get_running_loop().time
         end = now() + limits.call_timeout
         try:
             async with (
                 asyncio.timeout_at(min(end, now() + limits.first_token_timeout)) as deadline,
-                aclosing(backend.stream(self._request)) as pieces,
+                aclosing(self._backend.stream(self._request)) as pieces,
             ):
                 async for piece in pieces:
                     if not self._take(piece):
@@ -138,15 +173,17 @@ class Attempt:
         if text := self._cleaner.feed(piece.text):
             before, self.shown = self.shown, self.shown + text
             wanted = self._wanted(self.shown)
-            if text := wanted[len(before) :]:
-                self._on_text(text)
+            if (text := wanted[len(before) :]) and self._turn is not None:
+                lead = "" if before else self._request.prefill[self._request.previewed :]
+                self._emit(Token(n=self._turn, text=continue_text(lead, text)))
             if wanted != self.shown:
                 whole.finish = "stop"
                 return False
         if whole.finish:
             return True
+        longest = self._visible_tokens * _CHARACTERS_A_TOKEN
         if self._cleaner.ended:
             whole.finish = "stop"
-        elif self._longest and len(self.shown) > self._longest:
+        elif self.has_room_to_reason and len(self.shown) > longest:
             whole.finish = "length"
         return whole.finish is None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -115,6 +115,11 @@ class Learned(Transient):
         super().__init__(lesson, wait=0)
 
 
+class Empty(Transient):
+    def __init__(self) -> None:
+        super().__init__("the reply was empty", wait=0)
+
+
 class NeedsRoom(Transient):
     def __init__(self) -> None:
         super().__init__("reasoning used up the token limit", wait=0)
@@ -125,8 +130,6 @@ class Backend(Protocol):
 
     server: str
     abilities: Abilities
-    price: Callable[[Usage], float] | None
-    """For calls whose cost the server does not report."""
 
     def stream(self, request: Request) -> AsyncGenerator[Piece, None]: ...
 

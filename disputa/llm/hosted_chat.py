@@ -20,7 +20,6 @@ from disputa.llm.endpoints import Endpoint
 from disputa.llm.listing import context_advice, find_abilities
 from disputa.llm.messages import first_token_probabilities, to_messages, trace_config
 from disputa.llm.refusals import Refusal
-from disputa.llm.spending import price_list
 from disputa.ollama.address import is_loopback
 from disputa.options.models import PROVIDERS, ModelName, retirement
 from disputa.options.settings import ModelSettings
@@ -83,7 +82,6 @@ class HostedChat:
         self._chat = _client(where, name.name)
         self.server = where.base_url
         self.abilities = find_abilities(name, where, settings, emit)
-        self.price = price_list(name, where, settings)
         if self.server == PROVIDERS["openai"].url:
             self._do_without("max_tokens")
 

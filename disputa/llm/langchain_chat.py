@@ -14,7 +14,6 @@ from disputa.errors import AccountError, ModelError, redact
 from disputa.llm.abilities import Abilities
 from disputa.llm.calls import Learned, Piece, Request, Throttled, Transient
 from disputa.llm.messages import to_messages, trace_config
-from disputa.llm.spending import PriceList
 from disputa.options.settings import ModelSettings
 
 # Where `bind` and `with_retry`, `with_fallbacks`, and `configurable_fields` keep what they wrap.
@@ -64,7 +63,6 @@ class LangChainChat:
             context = fields["num_ctx"] or settings.context
         self.server = name
         self.abilities = Abilities(context)
-        self.price: PriceList | None = price.of if (price := settings.prices.get(name)) else None
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         # Not `astream`: the model's async client may belong to an event loop of the caller's.

@@ -14,6 +14,7 @@ from disputa.llm.spending import published
 from disputa.options.models import ModelName, retirement
 from disputa.options.settings import ModelSettings
 from disputa.records.events import Emit, Notice
+from disputa.records.usage import Usage
 from disputa.validation import suggestion
 
 Entry = dict[str, Any]
@@ -56,7 +57,8 @@ def find_abilities(
     is_llama_cpp = entry.get("owned_by") == "llamacpp"
     context = (server and server.context) or _stated_context(name, where, entry, is_llama_cpp)
     if not context and settings.hosted_context == ModelSettings().hosted_context:
-        context = known.model.context_window if (known := published(name, where)) else None
+        known = published(name, settings, Usage())
+        context = known.model.context_window if known else None
         if not context:
             text = (
                 f"{name.provider}/{name.name} does not say how long its context is, so "

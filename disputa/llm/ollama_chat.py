@@ -15,8 +15,7 @@ from disputa.llm.messages import (
     to_messages,
     trace_config,
 )
-from disputa.llm.spending import PriceList
-from disputa.ollama.address import is_loopback
+from disputa.ollama.api import client_options
 from disputa.ollama.catalog import ModelInfo
 from disputa.ollama.server import connect
 from disputa.options.models import ModelName
@@ -26,7 +25,7 @@ from disputa.records.events import Emit
 
 @cache
 def _client(url: str, tag: str) -> ChatOllama:
-    return ChatOllama(model=tag, base_url=url, client_kwargs={"trust_env": not is_loopback(url)})
+    return ChatOllama(model=tag, base_url=url, client_kwargs=client_options(url))
 
 
 def _least_reasoning(info: ModelInfo) -> bool | str:
@@ -50,8 +49,6 @@ class OllamaChat:
         thinks = bool(self._least_reasoning) or self.info.opens_reasoning
         prefills = self.info.continues_replies and not thinks
         self.abilities = Abilities(context, self.info.parameters, prefills, True, thinks)
-        price = settings.models.prices.get(name.name)
-        self.price: PriceList | None = price.of if price else None
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         options = {

@@ -30,7 +30,8 @@ def insist(
         except Learned as lesson:
             emit(Notice(text=f"{who}: {lesson}.", level="detail"))
         except Transient as failure:
-            tries[kind := type(failure)] += 1
+            kind = Throttled if isinstance(failure, Throttled) else Transient
+            tries[kind] += 1
             if tries[kind] >= (_TRIES_WHEN_THROTTLED if kind is Throttled else limits.retries + 1):
                 raise ModelError(f"gave up after {tries.total()} tries: {failure}.") from None
             # Jitter keeps parallel calls from all coming back at once.

@@ -1,12 +1,11 @@
 """What calls cost, and the caps on a job's spending."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from disputa.errors import CapReached
-from disputa.llm.endpoints import Endpoint
 from disputa.options.models import PROVIDERS, ModelName
 from disputa.options.settings import ModelSettings
 from disputa.records.usage import Usage
@@ -14,34 +13,33 @@ from disputa.records.usage import Usage
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
-PriceList = Callable[[Usage], float]
-"""In US dollars."""
+
+def priced(usage: Usage, model: str, name: ModelName | None, settings: ModelSettings) -> Usage:
+    """With the cost that was reported, or else by the settings, or else by published prices.
+
+    A caller's own object has no `name`.
+    """
+    if usage.cost is not None:
+        return usage
+    if price := settings.prices.get(model) or settings.prices.get(model.removeprefix("ollama/")):
+        return usage.model_copy(update={"cost": price.of(usage)})
+    if name and (found := published(name, settings, usage)):
+        return usage.model_copy(update={"cost": float(found.total_price)})
+    return usage
 
 
-def price_list(name: ModelName, where: Endpoint, settings: ModelSettings) -> PriceList | None:
-    """For a provider that reports no cost: by the settings, or else by its published prices."""
-    if price := settings.prices.get(f"{name.provider}/{name.name}"):
-        return price.of
-
-    def by_publication(usage: Usage) -> float:
-        found = published(name, where, usage)
-        return float(found.total_price) if found else 0
-
-    return by_publication if published(name, where) else None
-
-
-def published(
-    name: ModelName, where: Endpoint, usage: Usage | None = None
-) -> "PriceCalculation | None":
+def published(name: ModelName, settings: ModelSettings, usage: Usage) -> "PriceCalculation | None":
+    if name.on_ollama:
+        return None
     import genai_prices
 
-    usage = usage or Usage()
     tokens = genai_prices.Usage(
         input_tokens=usage.prompt_tokens,
         cache_read_tokens=min(usage.cached_tokens, usage.prompt_tokens),
         output_tokens=usage.completion_tokens,
     )
-    url = PROVIDERS[where.provider].url if where.provider else where.base_url
+    server = settings.servers.get(name.provider)
+    url = server.base_url if server else PROVIDERS[name.provider].url
     try:
         return genai_prices.calc_price(tokens, name.name, provider_api_url=url)
     except LookupError:
@@ -65,7 +63,8 @@ class Purse:
     def reserving(self, most: Usage) -> Iterator[None]:
         """Calls under way seldom take all that they might, so they are waited for."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._passed(most, *self._under_way) or self._idle)
+            while self._under_way and self._passed(most, *self._under_way):
+                self._changed.wait()
             self.require(most)
             self._under_way.append(most)
         try:
@@ -79,10 +78,6 @@ class Purse:
         if passed := self._passed(more):
             cap, flag = passed
             raise CapReached(f"Stopped at the cap of {cap}, after {self.spent}.", flag)
-
-    @property
-    def _idle(self) -> bool:
-        return not self._under_way
 
     def _passed(self, *more: Usage) -> tuple[str, str] | None:
         spent = self.spent

@@ -5,7 +5,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import ClassVar
 
 from disputa.errors import Stopped
@@ -17,6 +17,8 @@ _LONGEST_STREAK = 64
 # A finished call is often followed by another for its model. Waiting costs less than a load.
 _LINGER_SECONDS = 0.3
 _SHUNNED_SECONDS = 20
+# Calls queued inside Ollama would run out their deadline before they start.
+_LOCAL_CONCURRENCY = 4
 
 
 class Gate:
@@ -39,9 +41,10 @@ class Gate:
         with self._changed:
             self._waiting[group] += 1
             try:
-                while not self._changed.wait_for(lambda: self._open(group), _STOP_CHECK_SECONDS):
-                    if stop.is_set():
-                        raise Stopped("Stopped.")
+                while not (stop.is_set() or self._open(group)):
+                    self._changed.wait(_STOP_CHECK_SECONDS)
+                if stop.is_set():
+                    raise Stopped("Stopped.")
             finally:
                 self._waiting[group] -= 1
             self._streak = self._streak + 1 if group == self.group else 0
@@ -69,8 +72,14 @@ class Gate:
 _GATES: dict[tuple[str, int], Gate] = {}
 
 
-def gate(server: str, limit: int) -> Gate:
-    return _GATES.setdefault((server, limit), Gate(limit))
+def admitted(
+    backend: Backend, model: str, limit: int, stop: threading.Event
+) -> AbstractContextManager[None]:
+    """Through the one gate that this process has for the backend's server."""
+    group = ""
+    if backend.abilities.local:
+        group, limit = model, min(limit, _LOCAL_CONCURRENCY)
+    return _GATES.setdefault((backend.server, limit), Gate(limit)).admit(group, stop)
 
 
 class Replicas:

@@ -36,62 +36,49 @@ def download(name: str, folder: Path, emit: Emit) -> Source:
             url = hub.hf_hub_url(repo, file, revision=info.sha, endpoint=client.endpoint)
             return hub.get_hf_file_metadata(url, timeout=60).size or 0
 
-        def fetch(file: str) -> None:
-            client.hf_hub_download(
-                repo, file, revision=info.sha, local_dir=folder, tqdm_class=tally.as_tqdm()
-            )
+        def fetch(file: str, bar: Any) -> None:
+            client.hf_hub_download(repo, file, revision=info.sha, local_dir=folder, tqdm_class=bar)
 
         # A killed download leaves a part that the client never takes up again.
         for part in folder.rglob("*.incomplete"):
             part.unlink()
         with metering(f"Downloading {label}", emit) as show:
-            tally = _Tally(show)
             for file in filterfalse(is_weights, source.files):
-                fetch(file)
+                fetch(file, _bar(show, 0, 0))
             source.check_usable()
             room = _room_for_each_byte(source)
             sizes = {file: size(file) for file in filter(is_weights, source.files)}
-            tally.total = sum(sizes.values())
+            earlier, total = 0, sum(sizes.values())
             present = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-            source.require_room(folder, tally.total * room - present)
+            source.require_room(folder, total * room - present)
             for file in sizes:
-                fetch(file)
-                tally.earlier += sizes[file]
-            show(tally.earlier, tally.total)
+                fetch(file, _bar(show, earlier, total))
+                earlier += sizes[file]
+            show(total, total)
     return source
 
 
-class _Tally:
-    """One count over all the weight files."""
+def _bar(show: Meter, earlier: int, total: int) -> Any:
+    """The hub's client reports a file's progress only to a tqdm class."""
+    from huggingface_hub.utils.tqdm import tqdm
 
-    def __init__(self, show: Meter) -> None:
-        self._show = show
-        self.total = self.earlier = 0
-        self._done = self._shown_at = 0.0
+    most = reported_at = 0.0
 
-    def _count(self, current: float) -> None:
-        # Xet downloads count both bytes received and bytes written, which lag behind.
-        self._done = min(max(self._done, self.earlier + current), self.total)
-        if time.monotonic() - self._shown_at > _REPORT_SECONDS:
-            self._shown_at = time.monotonic()
-            self._show(self._done, self.total)
+    class Bar(tqdm):
+        def __init__(self, **options: Any) -> None:
+            self._bytes = options.get("initial") or 0
+            super().__init__(disable=True)  # type: ignore[no-untyped-call]
 
-    def as_tqdm(self) -> Any:
-        """The hub's client reports progress only to a tqdm class."""
-        from huggingface_hub.utils.tqdm import tqdm
+        def update(self, n: float | None = 1) -> None:
+            nonlocal most, reported_at
+            self._bytes += n or 0
+            # Xet downloads count both bytes received and bytes written, which lag behind.
+            most = max(most, self._bytes)
+            if time.monotonic() - reported_at > _REPORT_SECONDS:
+                reported_at = time.monotonic()
+                show(min(earlier + most, total), total)
 
-        count = self._count
-
-        class Bar(tqdm):
-            def __init__(self, **options: Any) -> None:
-                self._bytes = options.get("initial") or 0
-                super().__init__(disable=True)  # type: ignore[no-untyped-call]
-
-            def update(self, n: float | None = 1) -> None:
-                self._bytes += n or 0
-                count(self._bytes)
-
-        return Bar
+    return Bar
 
 
 def _room_for_each_byte(source: Source) -> float:

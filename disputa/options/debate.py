@@ -65,7 +65,7 @@ class DebateOptions(Strict):
     model: str | None = Field(
         None, examples=["llama3.2:3b"], description="The model for every role that names none."
     )
-    rag: bool = Field(True, description="Search the documents before each speech.")
+    rag: bool = Field(True, description="Cut cards from the documents, and cite them.")
     library: str | None = Field(
         None, examples=["example"], description="`example`, or a name from `[knowledge.libraries]`."
     )
@@ -83,7 +83,7 @@ class DebateOptions(Strict):
         "fixed", description="`evidence`: whoever has the best answer to the last point is next."
     )
     guidance: Literal["auto", "on", "off"] = Field(
-        "auto", description="Write a speech's first words. `auto`: for Ollama models under 6B."
+        "auto", description="Write a speech's first words. `auto`: for local models under 6B."
     )
     tokens: dict[str, int] = Field(
         {},

@@ -8,6 +8,7 @@ from pathlib import Path
 from dotenv import load_dotenv
 
 from disputa.errors import UsageError
+from disputa.options.formats import is_format_file
 from disputa.options.settings import Settings
 from disputa.text.files import read_text, read_toml
 from disputa.validation import validate
@@ -70,6 +71,6 @@ def _anchor(settings: Settings, folder: Path) -> Settings:
     knowledge = settings.knowledge
     knowledge.path = knowledge.path and absolute(knowledge.path)
     knowledge.libraries = {name: absolute(path) for name, path in knowledge.libraries.items()}
-    if isinstance(settings.debate.format, str) and settings.debate.format.endswith(".toml"):
+    if isinstance(settings.debate.format, str) and is_format_file(settings.debate.format):
         settings.debate.format = str(absolute(Path(settings.debate.format)))
     return settings

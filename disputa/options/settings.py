@@ -1,6 +1,7 @@
 """What the operator sets: paths, servers and defaults. Keys stay in the environment."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -84,7 +85,9 @@ class ModelSettings(Strict):
     )
     stall_timeout: float = Field(60, gt=0, description="Seconds of silence allowed in a reply.")
     call_timeout: float = Field(1800, gt=0, description="Seconds allowed for a whole reply.")
-    concurrency: int = Field(16, ge=1, description="Calls at once to each hosted provider.")
+    concurrency: int = Field(
+        16, ge=1, description="Calls at once to a server; 4 at most to Ollama."
+    )
     ollama_hosts: list[Address] = Field(
         [],
         examples=[["http://gpu-1:11434", "http://gpu-2:11434"]],
@@ -94,7 +97,7 @@ class ModelSettings(Strict):
         True, description="Keep the results of checks and research, by model and text."
     )
     servers: dict[str, Server] = Field({}, description="More OpenAI-compatible servers, by name.")
-    prices: dict[str, Price] = Field({}, description="By model, where none is reported or known.")
+    prices: dict[str, Price] = Field({}, description="By model. They outrank published prices.")
 
 
 class KnowledgeSettings(Strict):
@@ -176,19 +179,17 @@ class TournamentSettings(Strict):
     @classmethod
     def _with_dotted_keys(cls, sweep: object) -> object:
         """TOML reads `debate.rounds = […]` as a table within a table."""
-        if not isinstance(sweep, dict):
-            return sweep
-        flat: dict[str, object] = {}
-        waiting = list(sweep.items())
-        while waiting:
-            key, values = waiting.pop(0)
-            if isinstance(values, dict):
-                waiting = [(f"{key}.{name}", each) for name, each in values.items()] + waiting
-            elif isinstance(values, list | tuple) and values:
-                flat[key] = values
-            else:
-                raise ValueError(f"give {key} a list of values, such as [1, 2].")
-        return flat
+        return dict(_dotted(sweep)) if isinstance(sweep, dict) else sweep
+
+
+def _dotted(table: dict[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, values in table.items():
+        if isinstance(values, dict):
+            yield from _dotted(values, f"{prefix}{key}.")
+        elif isinstance(values, list | tuple) and values:
+            yield f"{prefix}{key}", values
+        else:
+            raise ValueError(f"give {prefix}{key} a list of values, such as [1, 2].")
 
 
 class WebSettings(Strict):
@@ -218,7 +219,7 @@ class Settings(Strict):
     server: Address | None = Field(
         None,
         examples=["http://127.0.0.1:2026"],
-        description="An Agent Protocol server on which debates are held.",
+        description="An Agent Protocol server on which debates, cases and checks run.",
     )
     prompts: Path | None = Field(
         None, examples=["my-prompts"], description="A folder of prompt files that replace ours."

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from typing import Any
 
 from disputa.errors import DisputaError, redact
 from disputa.llm.calls import Reply, Request
@@ -34,9 +34,8 @@ def try_model(model: str, settings: Settings, emit: Emit) -> Iterator[Finding]:
 
 
 def _tried(model: str, models: Models, emit: Emit) -> Iterator[Finding]:
-    def ask(prompt: str, tokens: int, **more: object) -> Reply:
-        request = Request("doctor", model, "", prompt, tokens)
-        return models.ask(replace(request, **more), emit)  # type: ignore[arg-type]
+    def ask(prompt: str, tokens: int, **more: Any) -> Reply:
+        return models.ask(Request("doctor", model, "", prompt, tokens, **more), emit)
 
     def either(subject: str, holds: bool, yes: str, no: str) -> Finding:
         return Finding(subject=subject, level="ok" if holds else "note", text=yes if holds else no)
@@ -73,7 +72,7 @@ def _tried(model: str, models: Models, emit: Emit) -> Iterator[Finding]:
     # A hosted model's time goes on beginning a reply, and hardly on reading.
     waiting = debate.prompt_tokens * to_read if abilities.local else debate.calls * reading.seconds
     minutes = max(1, round((waiting + debate.completion_tokens * to_write) / 60))
-    cost = models.cost(model, debate)
+    cost = models.priced(model, debate).cost
     text = f"about {minutes:,} min" + (f" and ${cost:.2f}" if cost else "")
     yield Finding(subject="a classic judged debate", level="ok", text=text)
 
