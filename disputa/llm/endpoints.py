@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from disputa.errors import UsageError
-from disputa.ollama.address import is_loopback
+from disputa.ollama.api import client_options
 from disputa.options.models import PROVIDERS, ModelName
 from disputa.options.settings import Settings
 
@@ -54,5 +54,4 @@ def _address(variable: str, default: str, path: str) -> str:
 
 @cache
 def http_client(base_url: str) -> httpx.Client:
-    # A proxy would take "loopback" to mean its own machine.
-    return httpx.Client(base_url=base_url, timeout=20, trust_env=not is_loopback(base_url))
+    return httpx.Client(base_url=base_url, timeout=20, **client_options(base_url))

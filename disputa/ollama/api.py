@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any, BinaryIO
 
 import httpx
@@ -16,6 +17,14 @@ Json = dict[str, Any]
 _CONNECT_TIMEOUT = 5.0
 _REPLY_TIMEOUT = 60.0
 _UPLOAD_TIMEOUT = 600.0
+# Left to itself, each client would read all the certificates again.
+_tls = cache(httpx.create_ssl_context)
+
+
+def client_options(url: str) -> dict[str, Any]:
+    # A proxy would take "loopback" to mean its own machine.
+    trust_env = not is_loopback(url)
+    return {"trust_env": trust_env, "verify": _tls(trust_env=trust_env)}
 
 
 class Unreachable(ModelError):
@@ -38,10 +47,9 @@ class Api:
         self._http = httpx.Client(
             base_url=url,
             headers={"Authorization": f"Bearer {key}"} if key else None,
-            # A proxy would take "loopback" to mean its own machine.
-            trust_env=not is_loopback(url),
             # Calls are rare, and an idle socket would outlive a restarted server.
             limits=httpx.Limits(max_keepalive_connections=0),
+            **client_options(url),
         )
 
     def greet(self) -> str | None:
