@@ -104,6 +104,16 @@ def test_new_documents_get_new_debates_and_a_stronger_judge_is_named(server, que
     assert before.debate_models == ["big"]
 
 
+def test_an_edited_prompt_gets_new_debates(server, questions):
+    prompt, runs = Path("own/debate/opening.md"), set()
+    prompt.parent.mkdir(parents=True)
+    for words in ("Be brief.", "Be bold.", "Be brief."):
+        prompt.write_text(words)
+        result = disputa.compare(questions, limit=1, format="quick", rounds=0, prompts="own")
+        runs.add(result.questions[0].run)
+    assert len(runs) == 2
+
+
 def as_the_first_release(patch):
     """It cut at "Hr.", knew documents only by their passages, and kept no search's result."""
     cut = ["Es gilt nun. Der Umsatz sank laut Hr.", "Meier in keinem Laden."]

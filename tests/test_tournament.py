@@ -12,9 +12,14 @@ import pytest
 from scipy.stats import binomtest
 
 import disputa
+from disputa.experiments.contents import Contents
+from disputa.experiments.draw import draw
 from disputa.experiments.inputs import read_motions
 from disputa.experiments.statistics import rate, share
+from disputa.options.loading import load_settings
+from disputa.records.events import ignore
 from disputa.records.experiments import Bout
+from disputa.runs.store import RunStore
 from tests.fake_ollama_admin import closed_url
 from tests.fake_server import Refuse, Say, prose, sensible
 from tests.judges import sides_by
@@ -91,6 +96,76 @@ def test_debates_keep_the_ids_that_the_first_release_gave_them(server):
     """Or a tournament that it began would start again."""
     runs = disputa.tournament([MOTION], "a,b", name="cup", **QUICK).runs
     assert [bout.id for bout in runs] == ["3d1b79936b1154", "57f3bf9ad16403"]
+
+
+def ids(result):
+    return [bout.id for bout in result.runs]
+
+
+def test_a_tournament_of_the_first_release_goes_on_and_then_notices_edits(
+    server, documents, monkeypatch
+):
+    write_settings(f"[knowledge.libraries]\ntown = '{documents}'")
+    options = {"name": "cup", "library": "town", **QUICK}
+    with monkeypatch.context() as release:
+        release.setattr(Contents, "of", lambda *_: "")
+        begun = disputa.tournament([MOTION], "a,b", max_tokens=1, **options)
+    assert ids(begun) == ["d95858158c5b67", "2415be7c88697b"]  # As the release named them.
+    assert [bout.status for bout in begun.runs] == ["done", "pending"]
+
+    server.calls = []
+    finished = disputa.tournament([MOTION], "a,b", **options)
+    assert (finished.status, finished.runs[0]) == ("done", begun.runs[0])
+    assert {call.model for call in server.speeches if call.speaker == "Ada"} == {"b"}
+
+    (documents / "more.txt").write_text("Trade had recovered by spring.")
+    edited = disputa.tournament([MOTION], "a,b", max_tokens=1, **options)
+    assert not set(ids(edited)) & set(ids(finished))
+    (documents / "more.txt").unlink()
+    assert disputa.tournament([MOTION], "a,b", **options) == finished
+
+
+@pytest.mark.parametrize("edited", ["documents/air.md", "own.md", "prompts/debate/opening.md"])
+def test_an_edit_is_noticed_and_a_mere_touch_is_not(server, edited):
+    for name in ("documents/air.md", "own.md", "prompts/debate/opening.md"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("Speak of the air.")
+    write_settings(
+        "prompts = 'prompts'\n[debate]\nteam_size = 1\n[tournament]\nmodels = 'a,b'\n"
+        "[knowledge]\npath = 'documents'\nlibraries.own = 'own.md'\n"
+        "[[debate.speakers]]\nname = 'Ada'\nside = 'affirmative'\nlibrary = 'own'"
+    )
+
+    def drawn():
+        return {fixture.bout.id for fixture in draw(load_settings(), "cup", [MOTION], ignore)}
+
+    before = drawn()
+    Path(edited).write_text("Speak of the air.")
+    assert drawn() == before
+    Path(edited).write_text("Speak of the water.")
+    assert not drawn() & before
+
+
+def test_each_model_has_its_share_of_supported_claims(server, documents):
+    def lying(call):
+        if call.speaker and call.model == "b":
+            return f"{sensible(call)} Fares rose by 97% [1]."
+        return None
+
+    server.script = lying
+    options = {"knowledge": documents, "format": "quick", **QUICK}
+    result = disputa.tournament([MOTION], "a,b", **options)
+    shares = {each.model: each.supported for each in result.ratings}
+    assert shares["a"].share == 1
+    assert shares["b"].of - shares["b"].count == 2
+    assert result.supported.of == shares["a"].of + shares["b"].of
+    assert f"were supported: {result.supported}" in result.export()[0].read_text(encoding="utf-8")
+
+    with RunStore(load_settings().home) as store:
+        for run in map(store.load, ids(result)):
+            del run.settings["checker_model"]  # As the first release stored it.
+            store.save(run.id, run.model_dump(mode="json", include={"settings", "verdict"}))
+    assert disputa.tournament([MOTION], "a,b", **options).supported.share is None
 
 
 def test_one_failed_debate_does_not_sink_the_rest(server, cli, motions):
@@ -248,13 +323,11 @@ def test_ratings_match_bradley_terry_and_narrow_with_more_debates():
 
 
 def test_a_share_has_wilsons_interval():
-
     expected = binomtest(7, 20).proportion_ci(method="wilson")
     assert (share(7, 20).low, share(7, 20).high) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_dead_server_stops_it_at_once(server, cli, motions):
-
     result = cli("tournament", motions, "-m", "a,b", "--server", closed_url())
     assert (result.code, server.calls) == (1, [])
     assert "Check the address" in result.err

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from disputa.context import Services
 from disputa.errors import AccountError, CapReached, ModelError, UsageError
 from disputa.experiments.answering import Answerer
+from disputa.experiments.contents import Contents
 from disputa.experiments.pace import Pace
 from disputa.experiments.statistics import share
 from disputa.experiments.trials import Trial
@@ -49,7 +50,8 @@ def compare_methods(
         raise UsageError("limit and minutes must be above 0. Leave them out for no limit.")
     deadline = time.monotonic() + 60 * (minutes or math.inf)
     settings, model, library = _checked(settings, emit)
-    documents = _index(settings, library, questions, emit) if library else [""]
+    prompts = Contents(settings, emit).prompts
+    documents = _index(settings, library, prompts, questions, emit) if library else [""]
     sample = sorted(questions, key=lambda question: random.Random(question.text).getrandbits(64))
     sample = sample[:limit]
     outcomes: list[Outcome] = []
@@ -60,7 +62,7 @@ def compare_methods(
         for question in sample:
             if time.monotonic() > deadline:
                 break
-            trial = _trial(settings, documents, question)
+            trial = _trial(settings, documents, prompts, question)
             try:
                 outcomes.append(outcome := _try_each_method(trial, model, question, purse))
             except CapReached as error:
@@ -102,7 +104,7 @@ def _checked(settings: Settings, emit: Emit) -> tuple[Settings, str, str | None]
 
 
 def _index(
-    settings: Settings, name: str, questions: Sequence[Question], emit: Emit
+    settings: Settings, name: str, prompts: str, questions: Sequence[Question], emit: Emit
 ) -> Sequence[str]:
     """Bring the library up to date, and return its fingerprints."""
     library = Services(settings).find_library(name)
@@ -110,7 +112,7 @@ def _index(
         # The first release kept answers but not their passages, which are about to be cut anew.
         documents = library.use_catalog(Catalog.fingerprints, emit)
         for question in questions:
-            trial = _trial(settings, documents, question)
+            trial = _trial(settings, documents, prompts, question)
             if trial.has_begun():
                 with open_checkpoints(settings.home, trial.id) as journal:
                     _passages(library, question, journal)
@@ -118,10 +120,10 @@ def _index(
     return library.use_catalog(Catalog.fingerprints, emit)
 
 
-def _trial(settings: Settings, documents: Sequence[str], question: Question) -> Trial:
+def _trial(settings: Settings, documents: Sequence[str], prompts: str, question: Question) -> Trial:
     """The debate that has begun under any of the documents' fingerprints, or else a new one."""
     request = debate_input(override(settings, {"debate.motion": question.text}))
-    trials = [Trial("comparison", settings, request, each) for each in documents]
+    trials = [Trial("comparison", settings, request, each, prompts) for each in documents]
     return next(filter(Trial.has_begun, trials), trials[0])
 
 

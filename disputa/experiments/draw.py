@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from disputa.errors import UsageError
+from disputa.experiments.contents import Contents
 from disputa.experiments.trials import Trial
 from disputa.options.debate import DebateInput, speakers_on
 from disputa.options.loading import override
 from disputa.options.resolving import debate_input
 from disputa.options.settings import Settings
+from disputa.records.events import Emit
 from disputa.records.experiments import Bout, Variant
 from disputa.records.people import HUMAN
 from disputa.records.turns import SIDES
@@ -36,7 +38,7 @@ def variants(settings: Settings) -> list[Variant]:
     return list({json.dumps(variant, default=str): variant for variant in every}.values())
 
 
-def draw(settings: Settings, name: str, motions: Sequence[str]) -> list[Fixture]:
+def draw(settings: Settings, name: str, motions: Sequence[str], emit: Emit) -> list[Fixture]:
     """Every pair on every motion, from both sides. A pair's debates stay together."""
     models = settings.tournament.models
     if len(set(models)) < max(len(models), 2):
@@ -48,22 +50,14 @@ def draw(settings: Settings, name: str, motions: Sequence[str]) -> list[Fixture]
         raise UsageError("A tournament cannot wait for a person. Unset `you` and `questions`.")
     if not debate.judge:
         raise UsageError("A tournament needs a judge. Leave out --no-judge.")
-    tried = []
-    for variant in variants(settings):
-        varied = override(settings, variant | {"debate.motion": motions[0]})
-        tried.append((variant, varied, debate_input(varied)))
+    pools = [_Pool(name, settings, variant, motions[0], emit) for variant in variants(settings)]
     return [
-        _fixture(name, varied, template, variant, motion, sides)
+        pool.fixture(motion, sides)
         for pair in _neighbouring_pairs(models)
-        for variant, varied, template in tried
+        for pool in pools
         for motion in motions
         for sides in (pair, pair[::-1])
     ]
-
-
-def judge_of(settings: Settings) -> str:
-    debate = settings.debate
-    return debate.judge_model or debate.model or settings.model or settings.tournament.models[0]
 
 
 def _neighbouring_pairs(models: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -74,32 +68,39 @@ def _neighbouring_pairs(models: Sequence[str]) -> Iterator[tuple[str, str]]:
             yield (previous := (model, rival))
 
 
-def _fixture(
-    name: str,
-    settings: Settings,
-    template: DebateInput,
-    variant: Variant,
-    motion: str,
-    sides: tuple[str, str],
-) -> Fixture:
-    changes = {
-        "motion": motion,
-        "speakers": speakers_on(template, dict(zip(SIDES, sides, strict=True))),
-        # One of the two summarizes, since a third would be one more to load. It is the same in
-        # both of a motion's debates, so that neither side gains by it.
-        "model": sorted(sides)[zlib.crc32(motion.encode()) % 2],
-        "judge_model": judge_of(settings),
-        "winner": True,
-    }
-    request = validate(DebateInput, template.model_dump() | changes)
-    label = json.dumps(variant, sort_keys=True, default=str)
-    trial = Trial(f"tournament {name}", settings, request, label)
-    bout = Bout(
-        id=trial.id,
-        motion=motion,
-        affirmative=sides[0],
-        negative=sides[1],
-        judge=judge_of(settings),
-        variant=variant,
-    )
-    return Fixture(trial, bout)
+class _Pool:
+    """The debates under one variant of the settings."""
+
+    def __init__(
+        self, name: str, settings: Settings, variant: Variant, any_motion: str, emit: Emit
+    ) -> None:
+        self._name, self._variant = f"tournament {name}", variant
+        self._settings = override(settings, variant | {"debate.motion": any_motion})
+        self._template = debate_input(self._settings)
+        self._contents = Contents(self._settings, emit)
+
+    def fixture(self, motion: str, sides: tuple[str, str]) -> Fixture:
+        settings, debate = self._settings, self._settings.debate
+        judge = debate.judge_model or debate.model or settings.model
+        judge = judge or settings.tournament.models[0]
+        changes = {
+            "motion": motion,
+            "speakers": speakers_on(self._template, dict(zip(SIDES, sides, strict=True))),
+            # One of the two summarizes, since a third would be one more to load. It is the same in
+            # both of a motion's debates, so that neither side gains by it.
+            "model": sorted(sides)[zlib.crc32(motion.encode()) % 2],
+            "judge_model": judge,
+            "winner": True,
+        }
+        request = validate(DebateInput, self._template.model_dump() | changes)
+        label = json.dumps(self._variant, sort_keys=True, default=str)
+        trial = Trial(self._name, settings, request, label, self._contents.of(request))
+        bout = Bout(
+            id=trial.id,
+            motion=motion,
+            affirmative=sides[0],
+            negative=sides[1],
+            judge=judge,
+            variant=self._variant,
+        )
+        return Fixture(trial, bout)

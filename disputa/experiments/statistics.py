@@ -7,12 +7,14 @@ from statistics import NormalDist, fmean
 import numpy as np
 
 from disputa.records.experiments import Bias, Bout, Rating, Share, Variant
-from disputa.records.turns import SIDES
+from disputa.records.turns import SIDES, Side
 
 _Z = NormalDist().inv_cdf(0.975)
 _ELO = 400 / math.log(10)
 _MEAN_RATING = 1000
 _POINTS = {"affirmative": 1.0, "undecided": 0.5, "negative": 0.0}
+
+Teams = Sequence[tuple[Bout, Side]]
 
 
 def share(count: float, of: int) -> Share:
@@ -23,6 +25,16 @@ def share(count: float, of: int) -> Share:
     reach = _Z * math.sqrt(count * (of - count) / of + _Z**2 / 4) / (of + _Z**2)
     low, high = (round(abs(edge), 4) for edge in (middle - reach, middle + reach))
     return Share(count=count, of=of, share=round(count / of, 4), low=low, high=high)
+
+
+def verified(teams: Teams) -> Share:
+    found = sum(bout.verified[side] for bout, side in teams)
+    return share(found, sum(bout.citations[side] for bout, side in teams))
+
+
+def supported(teams: Teams) -> Share:
+    held = sum(bout.supported[side] for bout, side in teams)
+    return share(held, sum(bout.claims[side] for bout, side in teams))
 
 
 def side_bias(judged: Sequence[Bout], variant: Variant) -> Bias:
@@ -81,10 +93,8 @@ def _rating(
         wins=wins,
         undecided=undecided,
         losses=len(own) - wins - undecided,
-        verified=share(
-            sum(bout.verified[side] for bout, side in own),
-            sum(bout.citations[side] for bout, side in own),
-        ),
+        verified=verified(own),
+        supported=supported(own),
         debate_tokens=round(fmean(bout.usage.tokens for bout, _ in own), 1),
         debate_cost=round(fmean(costs), 6) if costs else None,
     )

@@ -10,12 +10,13 @@ from disputa.context import Services
 from disputa.errors import AccountError, DisputaError, StoreError, redact
 from disputa.experiments.draw import Fixture, draw, variants
 from disputa.experiments.pace import Pace
-from disputa.experiments.statistics import rate, share, side_bias
+from disputa.experiments.statistics import rate, side_bias, supported, verified
 from disputa.locks import driving
 from disputa.ollama.naming import resolve_model
 from disputa.options.settings import Settings
 from disputa.records.events import Emit, Notice, ignore
 from disputa.records.experiments import Bout, TournamentRecord
+from disputa.records.marks import notes_on
 from disputa.records.run import Status
 from disputa.records.turns import SIDES
 from disputa.records.usage import Usage
@@ -35,7 +36,7 @@ def hold_tournament(
     settings: Settings, name: str, motions: Sequence[str], emit: Emit
 ) -> TournamentRecord:
     settings = settings if settings.server else pin_knowledge(settings)
-    fixtures = draw(settings, name, motions)
+    fixtures = draw(settings, name, motions, emit)
     lock = "tournament-" + hashlib.sha256(name.encode()).hexdigest()[:10]
     with RunStore(settings.home) as store, driving(store.home, lock, f"The tournament {name}"):
         _Organiser(settings, fixtures, store, emit).hold()
@@ -79,15 +80,12 @@ class _Organiser:
             self._warn(f"The budget does not cover the last {len(due)} debates. Raise it to go on.")
 
     def _check(self, due: Sequence[Fixture]) -> bool:
-        """Find a wrong name, key or folder once, and now. Returns whether Ollama is used."""
+        """Find a wrong name or key once, and now. Returns whether Ollama is used."""
         local = False
         for trial in {trial.variant: trial for trial, _ in due}.values():
-            services, request = Services(trial.settings), trial.request
-            models = [*trial.settings.tournament.models, *request.panel]
-            services.check_models(models, self._emit)
+            models = [*trial.settings.tournament.models, *trial.request.panel]
+            Services(trial.settings).check_models(models, self._emit)
             local |= any(resolve_model(model, trial.settings).on_ollama for model in models)
-            if library := services.library_for(request):
-                services.library(library, self._emit)
         return local
 
     def _affords_another(self) -> bool:
@@ -142,11 +140,16 @@ class _Organiser:
         run = self._store.load(bout.id)
         bout.status, bout.error, bout.usage = run.status, run.error, run.usage
         bout.winner = run.verdict.winner if run.verdict else None
-        bout.citations, bout.verified = {}, {}
+        # The first release marked a false quote but no true claim, which would make a share of 0.
+        checked = "checker_model" in run.settings
         for side in SIDES:
-            cited = [each for turn in run.turns if turn.side == side for each in turn.citations]
+            turns = [turn for turn in run.turns if turn.side == side]
+            cited = [each for turn in turns for each in turn.citations]
+            tones = Counter(mark.tone for turn in turns for mark, _ in notes_on(turn) if checked)
             bout.citations[side] = len(cited)
             bout.verified[side] = sum(each.status == "verified" for each in cited)
+            bout.claims[side] = tones["good"] + tones["bad"]
+            bout.supported[side] = tones["good"]
 
 
 def _pair(bout: Bout) -> tuple[str, ...]:
@@ -161,15 +164,14 @@ def _record(settings: Settings, name: str, bouts: list[Bout]) -> TournamentRecor
         ([bout for bout in judged if bout.variant == variant], variant)
         for variant in variants(settings)
     ]
+    teams = [(bout, side) for bout in judged for side in SIDES]
     return TournamentRecord(
         name=name,
         status=status,
         runs=bouts,
         ratings=[rating for group in groups for rating in rate(*group)],
         bias=[side_bias(*group) for group in groups],
-        verified=share(
-            sum(sum(bout.verified.values()) for bout in judged),
-            sum(sum(bout.citations.values()) for bout in judged),
-        ),
+        verified=verified(teams),
+        supported=supported(teams),
         usage=sum((bout.usage for bout in bouts), Usage()),
     )

@@ -26,15 +26,30 @@ class Trial:
     settings: Settings
     request: DebateInput
     variant: str = ""
+    contents: str = ""
+    """The fingerprint of the files that it reads."""
 
     @cached_property
     def id(self) -> str:
+        plain = self._id_by_settings()
+        if not self.contents or self._was_held_as(plain):
+            return plain
+        return _digest([plain, self.contents])
+
+    def _id_by_settings(self) -> str:
         """Without defaults, so that a setting added by a later release changes no id."""
         own = self.settings.model_dump(mode="json", include=_SHAPING, exclude_defaults=True)
         shaping = "server" if self.settings.server else {k: v for k, v in own.items() if v}
         request = self.request.model_dump(mode="json", exclude={"pause"}, exclude_defaults=True)
-        what = json.dumps([self.experiment, self.variant, request, shaping], sort_keys=True)
-        return hashlib.sha256(what.encode()).hexdigest()[:14]
+        return _digest([self.experiment, self.variant, request, shaping])
+
+    def _was_held_as(self, run_id: str) -> bool:
+        """The first release's ids say nothing of files, so those first seen are taken as theirs."""
+        seen = {"fingerprint": self.contents}
+        with RunStore(self.settings.home) as store:
+            if store.has(run_id) and not store.received(run_id, "contents"):
+                store.receive(run_id, "contents", seen)
+            return seen in store.received(run_id, "contents")
 
     def has_begun(self) -> bool:
         with RunStore(self.settings.home) as store:
@@ -46,3 +61,7 @@ class Trial:
         # Its record is how a server's copy of the debate is found again.
         driver.disposable = False
         return driver
+
+
+def _digest(what: object) -> str:
+    return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:14]

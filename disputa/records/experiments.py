@@ -28,6 +28,9 @@ class Share(BaseModel):
         return f"{self.count:g} of {self.of}: {self.share:.0%} ({self.low:.0%} to {self.high:.0%})"
 
 
+_NO_SHARE = Share(count=0, of=0, share=None, low=None, high=None)
+
+
 class Bout(BaseModel):
     """One debate of a tournament. `disputa show` has the rest."""
 
@@ -43,6 +46,8 @@ class Bout(BaseModel):
     usage: Usage = Usage()
     citations: dict[Side, int] = dict.fromkeys(SIDES, 0)
     verified: dict[Side, int] = dict.fromkeys(SIDES, 0)
+    claims: dict[Side, int] = Field(dict.fromkeys(SIDES, 0), description="Checked, cited or not.")
+    supported: dict[Side, int] = dict.fromkeys(SIDES, 0)
 
 
 class Rating(BaseModel):
@@ -55,6 +60,7 @@ class Rating(BaseModel):
     undecided: int
     losses: int
     verified: Share = Field(description="Of its own citations.")
+    supported: Share = Field(_NO_SHARE, description="Of its own checked claims.")
     debate_tokens: float = Field(description="The mean of its debates, rival and judge included.")
     debate_cost: float | None = Field(description="Likewise.")
 
@@ -72,6 +78,7 @@ class TournamentRecord(BaseModel):
     ratings: list[Rating]
     bias: list[Bias]
     verified: Share
+    supported: Share = _NO_SHARE
     usage: Usage
 
     @property

@@ -46,14 +46,14 @@ def findings(result: TournamentRecord | ComparisonRecord) -> Findings:
 
 def _tournament(result: TournamentRecord) -> Findings:
     ratings = result.ratings
-    table = [["model", "rating", "95% interval", "won", "undecided", "lost", "quotes found"]]
-    table[0].append("a debate costs")
+    table = [["model", "rating", "95% interval", "won", "undecided", "lost"]]
+    table[0] += ["claims supported", "quotes found", "a debate costs"]
     for each in ratings:
-        found = f"{each.verified.count:g} of {each.verified.of}" if each.verified.of else ""
+        held = (f"{s.count:g} of {s.of}" if s.of else "" for s in (each.supported, each.verified))
         counts = map(str, (each.wins, each.undecided, each.losses))
         interval = f"{each.low:.0f} to {each.high:.0f}"
         price = _price(each.debate_tokens, each.debate_cost)
-        table.append([_name(each), f"{each.rating:.0f}", interval, *counts, found, price])
+        table.append([_name(each), f"{each.rating:.0f}", interval, *counts, *held, price])
 
     finished = sum(bout.status == "done" for bout in result.runs)
     judges = {model.strip() for bout in result.runs for model in bout.judge.split(",")}
@@ -63,6 +63,7 @@ def _tournament(result: TournamentRecord) -> Findings:
             f"Won by the affirmative{_settings(each.variant)}: {each.affirmative_wins}."
             for each in result.bias
         ),
+        f"Checked claims that were supported: {result.supported}.",
         f"Citations whose quote was found: {result.verified}.",
         f"Undecided counts as half a win. Judged by {', '.join(sorted(judges))}.",
     ]
@@ -78,6 +79,7 @@ def _tournament(result: TournamentRecord) -> Findings:
     bias = {f"affirmative wins{_settings(b.variant)}": b.affirmative_wins for b in result.bias}
     plots = [
         Plot("Rating", rated, (1000 - reach, 1000 + reach), 1000, ""),
+        Plot("Claims that were supported", _shares({_name(r): r.supported for r in ratings})),
         Plot("Citations whose quote was found", _shares({_name(r): r.verified for r in ratings})),
         Plot("Bias toward a side", _shares(bias), mark=50),
     ]
