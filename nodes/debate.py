@@ -73,7 +73,8 @@ def research(state: DebateState, step: Step, researching: Subgraph) -> Update:
     plan = debate.plan.model_copy()
     if plan.searched:
         libraries = {seat.library for seat in plan.speakers if seat.library}
-        plan.searched = with_notes(step, plan.searched, [*debate.cards, *cards], libraries)
+        held = [*debate.cards, *cards]
+        plan.searched = with_notes(step, plan.question, plan.searched, held, libraries)
     return {
         "plan": plan.model_dump(mode="json"),
         "reasons": reasons,

@@ -12,6 +12,7 @@ RESULT = (
 )
 NO_EFFECT = (
     r"\b(?:no (?:\w+ ){0,2}(?:evidence|differences?|effect|requirement|association)"
+    r"|non-?significant"
     r"|not (?:\w+ly )?(?:enabled|designed|significant\w*|differ\w*|effective|improve\w*)"
     r"|not (?:able to \w+|more likely|have (?:high|low)er)|P ?= ?0?\.(?:0[6-9]|[1-9])\d*)\b"
 )

@@ -10,8 +10,8 @@ from disputa.records.events import Notice
 from disputa.records.people import HUMAN
 from disputa.records.turns import SIDES, About, Side
 from disputa.research.cutting import Cutter
-from disputa.research.findings import UNDONE
 from disputa.research.researcher import EFFORTS, Researcher
+from disputa.research.trials import UNDONE
 from disputa.step import Step
 
 _MOST_LISTED = 50

@@ -121,8 +121,9 @@ def gaps(
     used = {card.source for card in cards if card.id in counted or is_finding(card.quote)}
     used |= {note.source for note in (searched.notes if searched else ()) if note.kind == "result"}
     if searched and (unused := searched.count - len(used)) > 0:
-        plan = " (a plan for a study, with no results)"
-        names = [n + plan * (n in searched.plans) for n in searched.names if n not in used]
+        why = dict.fromkeys(searched.aside, " (a trial of something else)")
+        why |= dict.fromkeys(searched.plans, " (a plan for a study, with no results)")
+        names = [name + why.get(name, "") for name in searched.names if name not in used]
         named = f": {', '.join(names)}" if 0 < len(names) <= _MOST_NAMED else ""
         yield f"{unused:,} of {_count(searched.count, 'document')} went unused{named}."
 

@@ -33,9 +33,9 @@ class Card(Whereabouts):
 
 
 class Note(Whereabouts):
-    """A document's own words on what it found, in how many, or on what it cannot show."""
+    """A document's own words on what it found, in how many, what it cannot show, or a term."""
 
-    kind: Literal["result", "size", "limit"]
+    kind: Literal["result", "size", "limit", "term"]
     quote: str
     source: str
 
@@ -50,6 +50,7 @@ class Searched(BaseModel):
     count: int = 0
     names: list[str] = Field([], description="Empty if there are too many to list.")
     plans: list[str] = Field([], description="Those of `names` that only plan a study.")
+    aside: list[str] = Field([], description="Trials of something else than the motion names.")
     notes: list[Note] = Field([], description="From up to eight documents.")
 
 

@@ -58,6 +58,8 @@ class _Brief:
         self._notes = Searched.model_validate(run.settings.get("searched") or {}).notes
         self._references: dict[str, Card | Note] = {}
         self._said: list[str] = []
+        self._words: set[tuple[str, str]] = set()
+        """Each word that is quoted, with its source."""
         self._quotes = [card.quote for card in run.cards] + [note.quote for note in self._notes]
 
     def sections(self) -> Iterator[Section]:
@@ -78,6 +80,7 @@ class _Brief:
         if (more := len(failed) - _MOST_LISTED) > 1:
             failed[_MOST_LISTED:] = [Item(f"And {more} more, which the run's JSON lists.")]
         yield Section("Claims that failed their check", items=failed)
+        yield Section("Abbreviations", items=self._terms())
         sizes = {n.source: f". Size: “{inline(n.quote)}”" for n in self._notes if n.kind == "size"}
         references = [
             Item(_reference(e) + sizes.get(e.source, "")) for e in self._references.values()
@@ -127,6 +130,14 @@ class _Brief:
         quoted = map(self._quoted, list(filter(self._is_new, limits))[:_MOST_LISTED])
         return [*quoted, *map(Item, map(inline, self._verdict.gaps))]
 
+    def _terms(self) -> list[Item]:
+        """Those in its quotes, as their own documents spell them out."""
+        terms = (n.quote[:-1].rpartition(" (") for n in self._notes if self._is_a_term_in_use(n))
+        return [Item(inline(f"{short}: {long}")) for long, _, short in dict.fromkeys(terms)]
+
+    def _is_a_term_in_use(self, note: Note) -> bool:
+        return note.kind == "term" and (note.source, note.quote.split()[-1][1:-1]) in self._words
+
     def _is_new(self, each: Card | Note) -> bool:
         return all(repeated_share(each.quote, said) < NEAR_REPEAT for said in self._said)
 
@@ -138,6 +149,7 @@ class _Brief:
         lead = _lead(each) if isinstance(each, Card) else ""
         is_needed = lead and all(lead not in other for other in self._quotes)
         self._said.append(quote := f"{lead} {each.quote}" if is_needed else each.quote)
+        self._words |= {(each.source, word) for word in re.findall(r"\w+", quote)}
         return Item(
             f"“{inline(without_references(quote))}”",
             label,

@@ -1,19 +1,18 @@
-"""What a document says of itself, whichever side that helps: its main results, size and limits."""
+"""What a document says of itself, whichever side that helps: results, size, limits and terms."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from disputa.checking.figures import figures
 from disputa.checking.results import found_no_effect, is_finding
 from disputa.records.cards import Note
 from disputa.records.turns import Passage
 from disputa.research.findings import OUTCOME, worth
+from disputa.research.trials import documents
 from disputa.retrieval.library import Library
 from disputa.retrieval.selection import is_whole
 from disputa.text.sentences import split_sentences
 
-_PASSAGES = 400
 _OPENING = 12
 _SHORT_REPORT = 40
 _MOST_FAILURES = 2
@@ -28,8 +27,9 @@ _OF_OTHERS = re.compile(
 )
 _SIZE = re.compile(
     r"\b[nN] ?= ?\d[\d,]*\d|(?<![\d.%/])\d[\d,]*\d (?:[a-z]+ed |pregnant )?(?:participants|patients"
-    r"|(?:wo)?men|children|adults|pupils|students|people|households|schools|articles|studies)\b"
+    r"|(?:wo)?men|children|boys|girls|adults|pupils|students|people|households|schools|articles|studies)\b"
 )
+_ABBREVIATION = re.compile(r" \(([A-Z][A-Za-z]{0,4}[A-Z])[);,]")
 # The gravest first.
 _LIMITS = [
     re.compile(pattern, re.IGNORECASE)
@@ -46,10 +46,11 @@ _LIMITS = [
 
 
 def digest(library: Library, sources: Sequence[str]) -> Iterator[Note]:
-    for passages in _documents(library, sources):
+    for passages in documents(library, sources):
         yield from list(_results(passages[:_OPENING])) or _what_failed(passages)
         yield from _size(passages[:_OPENING])
         yield from _limit(passages)
+        yield from _terms(passages)
 
 
 def _results(opening: Sequence[Passage]) -> Iterator[Note]:
@@ -85,13 +86,21 @@ def _size(opening: Sequence[Passage]) -> Iterator[Note]:
 
 def uncontrolled(library: Library, sources: Sequence[str]) -> set[str]:
     """Those that admit to having no control group."""
-    limits = (note for passages in _documents(library, sources) for note in _limit(passages))
+    limits = (note for passages in documents(library, sources) for note in _limit(passages))
     return {note.source for note in limits if _LIMITS[0].search(note.quote)}
 
 
-def _documents(library: Library, sources: Sequence[str]) -> Iterator[list[Passage]]:
-    for _, passages in groupby(library.openings(sources, _PASSAGES), lambda each: each.source):
-        yield list(passages)
+def _terms(passages: Sequence[Passage]) -> Iterator[Note]:
+    """Where it first spells each abbreviation out."""
+    known = set()
+    for passage in passages:
+        for found in _ABBREVIATION.finditer(passage.text):
+            short, before = found[1], passage.text[: found.start()].split()[-2 * len(found[1]) :]
+            spelling = re.compile(r"[^(),.;]*?".join(short) + "[^(),.;]*", re.IGNORECASE)
+            endings = (" ".join(before[-n:]) for n in range(1, len(before) + 1))
+            if short not in known and (long := next(filter(spelling.fullmatch, endings), None)):
+                known.add(short)
+                yield Note(kind="term", quote=f"{long} ({short})", **passage.whereabouts)
 
 
 def _limit(passages: Sequence[Passage]) -> Iterator[Note]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from disputa.checking.results import NO_EFFECT, RESULT
 from disputa.records.turns import Passage, titled
+from disputa.research.trials import UNDONE, is_procedure, of_something_else
 from disputa.retrieval.library import Library
 from disputa.retrieval.selection import flaws, quotable
 from disputa.text.sentences import split_sentences
@@ -64,9 +65,6 @@ _METHODS = re.compile(
 _CONCLUSION = re.compile(r"conclusion", re.IGNORECASE)
 OUTCOME = re.compile(f"{RESULT}|{NO_EFFECT}", re.IGNORECASE)
 _SETTING = re.compile(r"introduction|background|baseline", re.IGNORECASE)
-UNDONE = re.compile(
-    r"\b(?:(?:study|trial|research) (?:protocol|proposal)|protocol (?:for|of))\b", re.I
-)
 _FOR_RESULTS = ("The main result and conclusion", "percent increase or decrease compared with")
 _MOST_DOCUMENTS = 12
 _PASSAGES = 12
@@ -201,7 +199,13 @@ def _search(library: Library, query: str, k: int, sources: Sequence[str] = ()) -
 
 
 def _findings(library: Library, passages: list[Passage], motion: str) -> list[Finding]:
-    places = {sentence: passage for passage, sentence in quotable(passages)}
+    aside = of_something_else(library, motion)
+    places = {
+        # The notes to the sentence before often stand after its full stop.
+        sentence.lstrip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ "): passage
+        for passage, sentence in quotable(passages)
+        if passage.source not in aside and not is_procedure(sentence, passage)
+    }
     if not places:
         return []
     theme = library.embed([motion])[0]

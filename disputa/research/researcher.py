@@ -17,6 +17,7 @@ from disputa.research.cutting import HELPS, Cut, Cutter, help_for
 from disputa.research.digest import digest, uncontrolled
 from disputa.research.findings import Finding, aptness, best_first, nearest_results, search_widely
 from disputa.research.reasons import find_reasons
+from disputa.research.trials import of_something_else
 from disputa.retrieval.library import Library
 from disputa.step import Step
 
@@ -112,11 +113,12 @@ class Researcher:
         leanings = self._weighed(pile, apt)
         settling = self._settling(library)
         chosen = []
-        for side in pile.sides:
-            first = [each for each, helped in settling if helped == side]
-            said = {each.sentence for each, _ in settling}
-            rest = [each for each in self._reread(leanings, side, apt) if each.sentence not in said]
-            chosen += [(each, side) for each in (first + rest)[: self.effort.cards]]
+        said = {each.sentence for each, _ in settling}
+        with step.busy("Choosing the best findings"):
+            for side in pile.sides:
+                first = [each for each, helped in settling if helped == side]
+                rest = [e for e in self._reread(leanings, side, apt) if e.sentence not in said]
+                chosen += [(each, side) for each in (first + rest)[: self.effort.cards]]
         for each, side in chosen:
             step.emit(QuoteFound(side=side, quote=each.sentence, place=each.passage.place))
         with step.busy("Cutting cards"):
@@ -186,9 +188,8 @@ class Researcher:
         best, cutter = self._best(leanings, side, apt), self.cutter
         if not self.effort.rereads:
             return best
-        with cutter.step.busy("Reading the best findings in their place"):
-            cutter.sides.ask_ahead(each.with_neighbours for each in best)
-            wrong = [each for each in best if not cutter.holds_in_its_place(each, side)]
+        cutter.sides.ask_ahead(each.with_neighbours for each in best)
+        wrong = [each for each in best if not cutter.holds_in_its_place(each, side)]
         rest = {each: leaning for each, leaning in leanings.items() if each not in wrong}
         return self._reread(rest, side, apt) if wrong else best
 
@@ -221,15 +222,16 @@ def _by_meaning(finding: Finding, apt: Aptness) -> Leaning:
 
 
 def with_notes(
-    step: Step, searched: Searched, cards: Sequence[Card], libraries: Collection[str]
+    step: Step, motion: str, searched: Searched, cards: Sequence[Card], libraries: Collection[str]
 ) -> Searched:
     """From all the documents if they are few, and else from those that gave the most cards."""
+    opened = [step.services.library(name, step.emit) for name in sorted(libraries)]
+    aside = [source for library in opened for source in of_something_else(library, motion)]
     sources = [source for source, _ in Counter(c.source for c in cards).most_common(_MOST_NOTED)]
     if searched.count <= _MOST_NOTED:
-        sources = [name for name in searched.names if name not in searched.plans]
-    opened = (step.services.library(name, step.emit) for name in sorted(libraries))
+        sources = [name for name in searched.names if name not in (*searched.plans, *aside)]
     notes = [note for library in opened for note in digest(library, sources)]
-    return searched.model_copy(update={"notes": notes})
+    return searched.model_copy(update={"notes": notes, "aside": aside})
 
 
 def report_research(step: Step, cards: Sequence[Card], documented: Collection[Side]) -> list[Side]:
