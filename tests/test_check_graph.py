@@ -59,6 +59,13 @@ def test_a_sentence_is_split_only_into_whole_claims(sentence, count):
     assert len(clauses(sentence)) == count
 
 
+def test_a_writers_own_remark_is_no_part_of_a_claim():
+    claim = "The crossing takes 40 minutes"
+    assert clauses(f"{claim}, which is something we can live with.") == [f"{claim}."]
+    for whole in (f"{claim}, which is a record.", f"{claim}, so we can save £300."):
+        assert clauses(whole) == [whole]
+
+
 def test_names_and_credits_are_read():
     assert names_in("Okafor et al. found in May that the Tanzanian shops beat WHO targets.") == [
         "Okafor",
@@ -67,6 +74,7 @@ def test_names_and_credits_are_read():
     ]
     assert names_in("Die Fähre ist nicht das Problem der Insel.") == []
     assert mentions("in Tanzania", "Tanzanian")
+    assert mentions("a city in England", "English")
     assert mentions("the World Health Organization", "WHO")
     assert not mentions("the harbour", "Harvard")
     names = ["dot-2017-vision.pdf", "dot-2021-trucks.pdf", "harbour-audit.md"]

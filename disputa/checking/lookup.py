@@ -169,7 +169,8 @@ class Lookup:
                 if self._check(statement, clause, part).support == finding.support
             )
             quoted = next(enough, lead).sentences
-        first, *rest = (asdict(finding) | place for place in _by_page(quoted))
+        places = sorted(_by_page(quoted), key=lambda place: -coverage(clause, place["quote"]))
+        first, *rest = (asdict(finding) | place for place in places)
         others = [Sourced(**each) for each in rest]
         claim = Claim(text=statement.text, start=statement.start, others=others, **first)
         if claim.support == "not_shown" and coverage(clause, lead.nearest.text) < _WORTH_QUOTING:

@@ -50,7 +50,8 @@ def names_in(claim: str) -> list[str]:
 
 def mentions(text: str, name: str) -> bool:
     """As "Tanzania" does "Tanzanian", and "World Health Organization" does "WHO"."""
-    if re.search(rf"(?<![^\W_]){re.escape(name.removesuffix('s')[:_STEM])}", text, re.IGNORECASE):
+    stem = re.sub(r"(?<=\w{4})(?:ish|ese)$|s$", "", name)[:_STEM]
+    if re.search(rf"(?<![^\W_]){re.escape(stem)}", text, re.IGNORECASE):
         return True
     spelt_out = r"[\s-]+(?:(?:of|and|for|the)\s+)*".join(rf"{letter}\w+" for letter in name)
     return name.isupper() and re.search(spelt_out, text) is not None

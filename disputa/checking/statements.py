@@ -34,6 +34,10 @@ _POSSESSIVE = ("Its", "Their", "His", "Her")
 _SECOND_CLAUSE = re.compile(
     r";\s+|,\s+(?:while|whereas|(?:and|but|yet)(?=\s+(?:the|an?|there|only|most|no)\s))\s+"
 )
+_OWN_REMARK = re.compile(
+    r", (?:which|so)\b[^.;]{0,80}?"
+    r"\b(?:I|we|you) (?:can|could|should|must|feel|think|know|consider)\b.*"
+)
 _LEAST_WORDS = 3
 _CLAUSE_WORDS = 5
 _REFERENT_TOKENS = 16
@@ -110,7 +114,9 @@ def standing_alone(statement: Statement, checker: Checker) -> Statement:
 
 
 def clauses(wording: str) -> list[str]:
-    """The claims of a sentence that makes several."""
+    """The claims of a sentence that makes several, without the writer's remark on them."""
+    if (remark := _OWN_REMARK.search(wording)) and not figures(remark[0]):
+        wording = f"{wording[: remark.start()]}."
     parts = _SECOND_CLAUSE.split(wording)
     whole = all(len(p.split()) >= _CLAUSE_WORDS and p.count("(") == p.count(")") for p in parts)
     return parts if whole else [wording]
