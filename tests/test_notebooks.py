@@ -1,24 +1,49 @@
+import os
 import re
 from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client import KernelManager
 from nbclient import NotebookClient
 
 import disputa
+from tests.conftest import OUR_VARIABLES
 from tests.fake_server import sensible
 from tests.support import MOTION, ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 
-def execute(notebook):
-    NotebookClient(notebook, timeout=300, kernel_name="python3").execute()
-    return [output for cell in notebook.cells for output in cell.get("outputs", ())]
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all, since most of a notebook's time would go on imports."""
+    manager = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
+    manager.start_kernel(
+        env={k: v for k, v in os.environ.items() if not k.startswith(OUR_VARIABLES)}
+    )
+    yield manager
+    manager.shutdown_kernel(now=True)
+
+
+@pytest.fixture
+def execute(kernel):
+    def run(notebook):
+        ours = {key: value for key, value in os.environ.items() if key.startswith(OUR_VARIABLES)}
+        afresh = f"import os\nos.environ.update({ours!r})\nos.chdir({str(Path.cwd())!r})\n%reset -f"
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
+        client = NotebookClient(notebook, km=kernel, timeout=300)
+        try:
+            client.execute()
+        finally:
+            client.kc.stop_channels()
+        return [output for cell in notebook.cells for output in cell.get("outputs", ())]
+
+    return run
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_and_draws(server, path):
+def test_a_notebook_runs_and_draws(server, execute, path):
     notebook = nbformat.read(path, 4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "Clear its outputs."
     outputs = execute(notebook)
@@ -29,13 +54,13 @@ def test_a_notebook_runs_and_draws(server, path):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS[:2], ids=lambda path: path.stem)
-def test_a_notebook_runs_when_no_speech_cites_anything(server, path):
+def test_a_notebook_runs_when_no_speech_cites_anything(server, execute, path):
     server.script = lambda call: re.sub(r"\s*\[\d+\]", "", sensible(call))
     shown = [output.get("data", {}).get("text/plain") for output in execute(nbformat.read(path, 4))]
     assert any(text and text.startswith("Empty DataFrame") and "quote" in text for text in shown)
 
 
-def test_a_models_words_stay_text_as_they_stream(server):
+def test_a_models_words_stay_text_as_they_stream(server, execute):
     server.script = lambda call: f"<img src=x> {sensible(call)}"
     code = f"import disputa\ndisputa.debate({MOTION!r}, rounds=0, on_event=disputa.watch())"
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
