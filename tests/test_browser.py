@@ -19,7 +19,7 @@ def test_from_a_dropped_pdf_to_a_checked_citation_and_a_verdict(page, site):
     begin(page, site)
     drop(page, "noise.pdf", noise_pdf())
     expect(page.get_by_text("Indexed: 1 passage")).to_be_visible()
-    expect(page.locator("[name=model] option")).to_have_count(2)
+    expect(page.locator("[name=model] option")).to_have_text(["fake"])
     page.get_by_label("name a winner").check()
     page.get_by_role("button", name="Start the debate").click()
 
@@ -185,7 +185,26 @@ def test_taking_a_seat_asking_a_question_and_forking(page, site):
     )
 
 
-def test_a_refinement_and_a_chat(page, site):
+def test_each_built_in_persona_has_a_colour_of_its_own(page, site):
+    page.goto(f"{site}/?kind=chat")
+    page.get_by_label("Messages").fill("30")
+    page.get_by_label("Seconds between them").fill("0")
+    page.get_by_role("button", name="Start the chat").click()
+    expect(speeches(page)).to_have_count(30)
+
+    def colours():
+        script = "all => all.map(name => [name.textContent, getComputedStyle(name).color])"
+        return set(map(tuple, speeches(page).locator("h3").evaluate_all(script)))
+
+    streamed = colours()
+    assert len(streamed) == len(dict(streamed)) == len(set(dict(streamed).values())) == 10
+    page.reload()
+    assert colours() == streamed
+    assert_usable(page)
+
+
+def test_a_refinement_and_a_chat(page, site, server):
+    server.listed = ["fake:latest", "other:latest"]
     page.goto(f"{site}/?kind=refine")
     page.get_by_label("What should be written?").fill("A plan.")
     page.get_by_label("Last round").fill("4")
@@ -197,6 +216,8 @@ def test_a_refinement_and_a_chat(page, site):
     expect(page.locator(".diff .added").last).to_be_visible()
 
     page.goto(f"{site}/?kind=chat")
+    expect(page.locator("[name=model] option").last).to_have_text("other")
+    expect(page.locator("[name=model] option", has_text="fake")).to_have_count(1)
     page.get_by_label("Seconds between them").fill("3600")
     page.get_by_role("button", name="Start the chat").click()
     expect(speeches(page)).to_have_count(1)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import disputa
-from disputa.runs.folders import checkpoint_path
+from disputa.runs.store import checkpoint_path
 from tests.fake_server import Refuse
 from tests.support import MOTION
 

@@ -80,6 +80,22 @@ def test_the_browser_names_no_file_and_no_server(web, documents, fields):
     assert web.get("/api/runs").json() == []
 
 
+@pytest.mark.parametrize("spelled", ["fake", "ollama/fake", "fake:latest"])
+def test_the_default_model_is_listed_once_however_it_is_spelled(server, spelled):
+    os.environ["DISPUTA_MODEL"] = spelled
+    with serving() as served, httpx.Client(base_url=served.url, trust_env=False) as web:
+        assert [name for name in web.get("/api/models").json() if "fake" in name] == [spelled]
+        assert start(web, model="fake").status_code == 200
+
+
+def test_the_form_names_the_model_that_its_job_would_use(server):
+    del os.environ["DISPUTA_MODEL"]
+    write_settings("model = 'general'\n[chat]\nmodel = 'chatty'")
+    with serving() as served, httpx.Client(base_url=served.url, trust_env=False) as web:
+        assert '<option value="">chatty<' in web.get("/?kind=chat").text
+        assert '<option value="">general<' in web.get("/?kind=case").text
+
+
 def test_no_page_shows_a_key(web):
     os.environ["OPENAI_API_KEY"] = "sk-not-for-the-page"
     run = finished(web, start(web).json()["id"])

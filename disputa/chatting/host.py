@@ -58,22 +58,22 @@ def listen(chat: Chat, step: Step) -> None:
 
 
 def call_next(chat: Chat, step: Step) -> None:
-    roster, settings = chat.roster, step.services.settings
+    roster, services = chat.roster, step.services
     roster.speaker, changes = roster.next_speaker()
     for sleeper, joiner in changes:
         chat.announce(f"{sleeper} goes to sleep, and {joiner} joins.", step)
-    step.services.controls.awake = tuple(roster.awake)
+    services.controls.awake = tuple(roster.awake)
     models = {
-        name: step.services.models.resolved(chat.plan.persona(name).model)
+        name: services.models.resolved(model)
         for name in filter(roster.is_fit, roster.awake)
-        if chat.plan.persona(name).model not in step.services.objects
+        if (model := chat.plan.persona(name).model) not in services.objects
     }
-    if chat.plan.persona(roster.speaker).model in step.services.objects:
+    if roster.speaker not in models:
         return
     # Whatever is wrong with the server, the speaker's own call will find and report it.
     with suppress(ModelError):
         roster.loaded = make_room(
-            settings, models[roster.speaker], list(models.values()), roster.loaded, step.emit
+            services.settings, models[roster.speaker], [*models.values()], roster.loaded, step.emit
         )
 
 

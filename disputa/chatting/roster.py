@@ -102,9 +102,8 @@ class Roster(BaseModel):
             # On each topic, the first stand that it took and the latest.
             if len(held) > 1 and held[-1].topic == held[-2].topic == self.topic:
                 held = held[:-1]
-            self.positions[name] = [*held, Position(topic=self.topic, claim=claim)][
-                -_POSITIONS_KEPT:
-            ]
+            latest = Position(topic=self.topic, claim=claim)
+            self.positions[name] = [*held, latest][-_POSITIONS_KEPT:]
 
     def remember(self, name: str, memory: Memory) -> None:
         """Of another persona, only the latest."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from disputa.cli.options import cap_options, config_option, json_option, settings_from
+from disputa.cli.options import run_options, settings_from
 
 
 @click.command()
@@ -18,9 +18,7 @@ from disputa.cli.options import cap_options, config_option, json_option, setting
 @click.option("--checker-model", metavar="M", help="The model that checks claims.")
 @click.option("--seed", type=int, metavar="N", help="Make the run repeatable.")
 @click.option("--discord", is_flag=True, help="Talk in the channel DISCORD_CHANNEL_ID.")
-@cap_options
-@config_option
-@json_option
+@run_options
 def chat(discord: bool, config: Path | None, as_json: bool, **flags: Any) -> None:
     """Let personas talk without end, here or in Discord.
 

@@ -34,7 +34,7 @@ def follow_in_discord(settings: Settings, as_json: bool) -> None:
             with RunStore(settings.home) as store:
                 began = store.has(access.run_id) and (error.run_id or isinstance(error, Stopped))
             if as_json and began:
-                print_json(load().model_dump(mode="json"))
+                print_json(load())
             # `disputa resume` would go on in the terminal; the same command goes on in Discord.
             error.run_id = None
             raise

@@ -3,11 +3,11 @@
 import shutil
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from disputa.cli.options import config_option, json_option, print_json, settings_from
+from disputa.cli.options import FILE, PATH, config_option, json_option, print_json, settings_from
 
 if TYPE_CHECKING:
     from disputa.retrieval.library import Library
@@ -25,26 +25,17 @@ password_option = click.option(
 
 
 @click.command()
-@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.argument("path", required=False, type=PATH)
 @click.option("--publish", metavar="NAME", help="Share it, under NAME, on the Chroma server.")
 @click.option(
-    "--show",
-    metavar="FILE",
-    type=click.Path(path_type=Path, dir_okay=False),
-    help="Print one document as it is read, and index nothing.",
+    "--show", metavar="FILE", type=FILE, help="Print one document as it is read, and index nothing."
 )
 @config_option
 @embedding_model_option
 @password_option
 @json_option
 def index(
-    path: Path | None,
-    publish: str | None,
-    show: Path | None,
-    config: Path | None,
-    embedding_model: str | None,
-    password: str | None,
-    as_json: bool,
+    path: Path | None, publish: str | None, show: Path | None, as_json: bool, **flags: Any
 ) -> None:
     """Index the documents in PATH, a folder or a file.
 
@@ -59,7 +50,7 @@ def index(
 
     if show and (path or publish):
         raise click.UsageError("--show takes one file, and goes without PATH or --publish.")
-    library = _library(show or path, config, embedding_model, password)
+    library = _library(show or path, **flags)
     if show:
         _show_document(library, as_json)
         return
@@ -71,15 +62,10 @@ def index(
             sharing.publish(library, publish, terminal.emit)
             terminal.say(f"Published. Debate with: --library {publish}")
     if as_json:
-        print_json(report.model_dump(mode="json"))
+        print_json(report)
     elif report.passages:
-        counts = {
-            "added": report.added,
-            "changed": report.changed,
-            "removed": report.removed,
-            "skipped": report.skipped,
-        }
-        news = ", ".join(f"{len(files):,} {what}" for what, files in counts.items() if files)
+        lists = {what: getattr(report, what) for what in ("added", "changed", "removed", "skipped")}
+        news = ", ".join(f"{len(files):,} {what}" for what, files in lists.items() if files)
         click.echo(
             f"{_count(report.passages, 'passage')} from {_count(report.files, 'file')} "
             f"({news or 'nothing changed'})."
@@ -90,11 +76,7 @@ def index(
 
 @click.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option(
-    "--knowledge",
-    type=click.Path(path_type=Path),
-    help="The folder or file to search. Default: knowledge/.",
-)
+@click.option("--knowledge", type=PATH, help="The folder or file to search. Default: knowledge/.")
 @click.option(
     "-k", type=click.IntRange(min=1), default=5, metavar="N", help="Passages to show. Default: 5."
 )
@@ -103,13 +85,7 @@ def index(
 @password_option
 @json_option
 def search(
-    query: tuple[str, ...],
-    knowledge: Path | None,
-    k: int,
-    config: Path | None,
-    embedding_model: str | None,
-    password: str | None,
-    as_json: bool,
+    query: tuple[str, ...], knowledge: Path | None, k: int, as_json: bool, **flags: Any
 ) -> None:
     """Find the passages that best match QUERY.
 
@@ -120,13 +96,13 @@ def search(
     from disputa.cli.terminal import Terminal
     from disputa.records.events import Notice
 
-    library = _library(knowledge, config, embedding_model, password)
+    library = _library(knowledge, **flags)
     with Terminal() as terminal:
         passages = library.search(" ".join(query), k, on_event=terminal.emit)
         if not passages:
             terminal.emit(Notice(text=str(_nothing_to_read(library)), level="warning"))
     if as_json:
-        print_json([passage.model_dump(mode="json") for passage in passages])
+        print_json(passages)
         return
     for rank, passage in enumerate(passages, 1):
         _show_text(f"{rank}. {passage.place}  score {passage.score:.2f}", passage.text)
@@ -163,18 +139,14 @@ def _show_document(library: "Library", as_json: bool) -> None:
             section and f"§ {section}",
             part != "body" and part,
         )
-        _show_text(
-            f"[{', '.join(each for each in place if isinstance(each, str)) or 'no section'}]", text
-        )
+        heading = ", ".join(each for each in place if isinstance(each, str)) or "no section"
+        _show_text(f"[{heading}]", text)
 
 
-def _library(
-    path: Path | None, config: Path | None, embedding_model: str | None, password: str | None
-) -> "Library":
+def _library(path: Path | None, config: Path | None, **flags: Any) -> "Library":
     from disputa.retrieval.library import Library
 
-    settings = settings_from(config)
-    return Library(path, settings=settings, password=password, embedding_model=embedding_model)
+    return Library(path, settings=settings_from(config), **flags)
 
 
 def _nothing_to_read(library: "Library") -> Exception:

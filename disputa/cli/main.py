@@ -1,5 +1,7 @@
 """The `disputa` command. Each command imports what it needs itself, so that starting is quick."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -8,27 +10,24 @@ from typing import NoReturn
 import click
 
 from disputa.cli import (
-    ask,
     case,
     chat,
     check,
     debate,
     experiments,
-    fork,
-    judge,
     knowledge,
     refine,
     runs,
     serve,
     setup,
 )
+from disputa.cli.options import HELP, one_line
 from disputa.errors import CapReached, DisputaError, Stopped, UsageError, redact
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
-_CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
-@click.group(context_settings=_CONTEXT)
+@click.group(context_settings=HELP)
 @click.version_option(package_name="disputa")
 def disputa() -> None:
     """Language models that argue from your documents, with every quote checked.
@@ -39,30 +38,11 @@ def disputa() -> None:
     """
 
 
-for command in (
-    debate.debate,
-    case.case,
-    check.check,
-    refine.refine,
-    chat.chat,
-    judge.judge,
-    ask.ask,
-    experiments.tournament,
-    experiments.compare,
-    knowledge.index,
-    knowledge.search,
-    runs.runs,
-    runs.show,
-    runs.resume,
-    fork.fork,
-    runs.delete,
-    runs.export,
-    serve.serve,
-    setup.init,
-    setup.doctor,
-    setup.completion,
-):
-    disputa.add_command(command)
+# Each command in these files is one of ours.
+for module in (case, chat, check, debate, experiments, knowledge, refine, runs, serve, setup):
+    for value in vars(module).values():
+        if isinstance(value, click.Command):
+            disputa.add_command(value)
 
 
 def main() -> NoReturn:
@@ -79,6 +59,10 @@ def _run(command: click.Command, name: str) -> NoReturn:
         # a pipe on Windows would get that code page too, and lose whole scripts.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    # The libraries make many objects that never die. Looking for garbage among them would slow
+    # the start, and again the end.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     # A service manager's "stop" deserves the same clean end as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -94,7 +78,7 @@ def _run(command: click.Command, name: str) -> NoReturn:
 
 def report(error: DisputaError) -> int:
     """Print the error as one line, and return the exit code."""
-    line = "".join(filter(str.isprintable, " ".join(redact(str(error)).split())))
+    line = one_line(redact(str(error)))
     click.echo(line if isinstance(error, Stopped) else f"Error: {line}", err=True)
     if error.run_id:
         click.echo(error.way_on.format(run=error.run_id), err=True)

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+PATH, FILE = click.Path(path_type=Path), click.Path(path_type=Path, dir_okay=False)
+
 config_option = click.option(
-    "-c",
-    "--config",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="A settings file, in place of disputa.toml.",
+    "-c", "--config", type=PATH, metavar="FILE", help="A settings file, in place of disputa.toml."
 )
+server_option = click.option("--server", metavar="URL", help="Run on an Agent Protocol server.")
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print the result as JSON, and nothing else."
 )
@@ -33,6 +33,11 @@ def cap_options(command: Command) -> Command:
     tokens = click.option("--max-tokens", type=int, metavar="N", help="A cap on its tokens.")
     cost = click.option("--max-cost", type=float, metavar="DOLLARS", help="A cap on its cost.")
     return tokens(cost(command))
+
+
+def run_options(command: Command) -> Command:
+    """Of a command that asks a model. All but `as_json` are keywords of `settings_from`."""
+    return cap_options(config_option(json_option(command)))
 
 
 def settings_from(config: Path | None, job: str = "", **flags: Any) -> "Settings":
@@ -53,7 +58,7 @@ def _run_ids(
 ) -> list[CompletionItem]:
     with suppress(DisputaError), open_store(context.params.get("config")) as store:
         return [
-            CompletionItem(run.id, help="".join(filter(str.isprintable, run.topic))[:60])
+            CompletionItem(run.id, help=one_line(run.topic)[:60])
             for run in store.headings()
             if run.id.startswith(typed)
         ]
@@ -63,6 +68,12 @@ def _run_ids(
 run_argument = click.argument("run_id", metavar="RUN", shell_complete=_run_ids)
 
 
+def one_line(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
 def print_json(data: object) -> None:
+    """Records, or plain data that holds some."""
+
     # ASCII only, so that no console encoding can break it and no control character gets out.
-    click.echo(json.dumps(data, indent=2))
+    click.echo(json.dumps(data, indent=2, default=lambda record: record.model_dump(mode="json")))

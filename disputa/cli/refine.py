@@ -5,14 +5,12 @@ from typing import Any
 
 import click
 
-from disputa.cli.options import cap_options, config_option, json_option, settings_from
-
-_FILE = click.Path(path_type=Path, dir_okay=False)
+from disputa.cli.options import FILE, HELP, run_options, settings_from
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.command(context_settings=HELP)
 @click.option("-m", "--models", metavar="A,B", help="The models, with commas.  [required]")
-@click.option("-i", "--input", "brief", type=_FILE, help="The brief; optional with --draft.")
+@click.option("-i", "--input", "brief", type=FILE, help="The brief; optional with --draft.")
 @click.option("-r", "--rounds", type=int, metavar="N", help="The last round.  [default: 10]")
 @click.option("--min-rounds", type=int, metavar="N", help="Stop no sooner.  [default: 3]")
 @click.option("-t", "--threshold", type=float, help="Good enough, on 0-10.  [default: 8.0]")
@@ -22,21 +20,18 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 @click.option("-v", "--verbose", is_flag=True, help="Show each critique and the author's ledger.")
 @click.option("--exclude-self", is_flag=True, default=None, help="Leave out authors' own scores.")
 @click.option("--patience", type=int, metavar="N", help="Stop after N scorings with no new best.")
-@click.option("--rubric", type=_FILE, help="A file that says what a good document is.")
-@click.option("--draft", type=_FILE, help="Start from this draft: text, Word, PDF and more.")
+@click.option("--rubric", type=FILE, help="A file that says what a good document is.")
+@click.option("--draft", type=FILE, help="Start from this draft: text, Word, PDF and more.")
 @click.option("--knowledge", type=click.Path(), metavar="PATH", help="Documents to cite.")
 @click.option("--merge", is_flag=True, default=None, help="End by merging the best versions.")
-@cap_options
 @click.option("--checker-model", metavar="M", help="The model that checks claims.")
 @click.option("--seed", type=int, metavar="N", help="Make the run repeatable.")
-@config_option
-@json_option
+@run_options
 def refine(
     brief: Path | None,
     rubric: Path | None,
     draft: Path | None,
     verbose: bool,
-    config: Path | None,
     as_json: bool,
     **flags: Any,
 ) -> None:
@@ -50,7 +45,7 @@ def refine(
 
     if not (named := brief or draft):
         raise click.UsageError("Missing option '-i' / '--input'. Give a brief, or a --draft.")
-    settings = settings_from(config, "refine", rubric=rubric and read_text(rubric), **flags)
+    settings = settings_from(job="refine", rubric=rubric and read_text(rubric), **flags)
     brief_text = read_text(brief) if brief else None
 
     from disputa.cli.following import follow

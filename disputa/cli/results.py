@@ -1,4 +1,4 @@
-"""Following a run in the terminal, and showing how it ended."""
+"""Showing in the terminal how a run ended."""
 
 import time
 
@@ -8,7 +8,6 @@ from disputa.records.marks import inline, mark_of
 from disputa.records.run import RunRecord
 from disputa.reports import check
 from disputa.reports.brief import brief_sections, question_sections
-from disputa.reports.labels import evidence_line
 from disputa.reports.method import method_sections
 from disputa.reports.refinement import change_sections, conclusions, score_table
 from disputa.reports.sections import Section
@@ -55,13 +54,7 @@ def _show_check(run: RunRecord, terminal: Terminal) -> None:
         mark = mark_of(claim)
         terminal.show("")
         terminal.note(f"{mark}{f' ({where})' if where else ''}{mark.reason and f': {mark.reason}'}")
-        details = [
-            check.claim_text(claim),
-            evidence_line(claim),
-            *(f"{check.other_lead(claim, other)} {evidence_line(other)}" for other in claim.others),
-            check.credit(claim),
-        ]
-        for line in filter(None, details):
+        for line in filter(None, [check.claim_text(claim), *check.details(claim)]):
             terminal.note(line, indent="  ")
     if len(run.claims) > _CLAIMS_ON_A_SCREEN:
         terminal.show("")
@@ -70,7 +63,7 @@ def _show_check(run: RunRecord, terminal: Terminal) -> None:
 
 def finish(run: RunRecord, terminal: Terminal, as_json: bool, started: float) -> None:
     if as_json:
-        print_json(run.model_dump(mode="json"))
+        print_json(run)
     else:
         show_outcome(run, terminal)
     terminal.say(

@@ -2,23 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import shell_complete
 
-from disputa.cli.options import config_option, json_option, print_json, settings_from
+from disputa.cli.options import FILE, config_option, json_option, print_json, settings_from
 from disputa.errors import UsageError
-
-if TYPE_CHECKING:
-    from disputa.options.settings import Settings
-    from disputa.runs.doctor import Finding
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "red"}
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path, dir_okay=False), default="disputa.toml")
+@click.argument("file", type=FILE, default="disputa.toml")
 def init(file: Path) -> None:
     """Write a settings file with every setting explained.
 
@@ -47,27 +42,23 @@ def doctor(model: str | None, config: Path | None, as_json: bool) -> None:
       disputa doctor
       disputa doctor -m qwen3:4b-instruct
     """
+    from disputa.cli.terminal import Terminal
     from disputa.runs.doctor import Finding, examine
+    from disputa.runs.model_trial import try_model
 
     try:
         settings = settings_from(config)
-        findings = _tried(model, settings) if model else list(examine(settings))
+        with Terminal(quiet=True) as terminal:
+            found = try_model(model, settings, terminal.emit) if model else examine(settings)
+            findings = list(found)
     except UsageError as error:
         findings = [Finding(subject="settings", level="problem", text=str(error))]
     if as_json:
-        print_json([finding.model_dump() for finding in findings])
+        print_json(findings)
     for finding in [] if as_json else findings:
         level = click.style(f"{finding.level:7}", fg=_STYLES[finding.level])
         click.echo(f"{level} {finding.subject}: {finding.text}")
     sys.exit(int(any(finding.level == "problem" for finding in findings)))
-
-
-def _tried(model: str, settings: "Settings") -> "list[Finding]":
-    from disputa.cli.terminal import Terminal
-    from disputa.runs.model_trial import try_model
-
-    with Terminal(quiet=True) as terminal:
-        return list(try_model(model, settings, terminal.emit))
 
 
 @click.command()

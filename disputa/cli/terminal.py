@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from functools import partial
 from typing import Self
 
 from rich.console import Console
@@ -33,15 +34,12 @@ _TONE_STYLES: dict[Tone, str] = {"good": "green", "neutral": "dim", "bad": "bold
 _QUOTED = "│ "
 
 
-def make_console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-
-
 class Terminal:
     def __init__(self, *, quiet: bool = False, verbose: bool = False) -> None:
         """`quiet` keeps standard output free for JSON."""
-        self.errors = make_console(stderr=True)
-        self.out = self.errors if quiet else make_console()
+        console = partial(Console, markup=False, highlight=False, emoji=False)
+        self.errors = console(stderr=True)
+        self.out = self.errors if quiet else console()
         self._verbose = verbose
         self._bars = ProgressBars(self.errors)
         # Tokens may be withdrawn, so they are drawn only where they can be rubbed out again.

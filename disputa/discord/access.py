@@ -22,7 +22,7 @@ _NEEDED = {
     "send_messages": "Send Messages",
     "read_message_history": "Read Message History",
 }
-_NEEDED_FOR_DEBATES = {
+NEEDED_FOR_DEBATES = {
     "create_public_threads": "Create Public Threads",
     "send_messages_in_threads": "Send Messages in Threads",
 }
@@ -70,26 +70,20 @@ def find_channel(client: discord.Client, channel_id: int) -> discord.TextChannel
         raise DisputaError(
             f"Channel {channel_id} is not a server's text channel. Set DISCORD_CHANNEL_ID to one."
         )
-    if problem := _lacking(channel, _NEEDED):
-        raise DisputaError(problem)
+    require_permissions(channel, _NEEDED)
     return channel
 
 
-def why_no_debate(channel: discord.TextChannel) -> str | None:
-    return _lacking(channel, _NEEDED_FOR_DEBATES)
-
-
 def invitation(client: discord.Client) -> str:
-    wanted = [*_NEEDED, *_NEEDED_FOR_DEBATES, "manage_webhooks", "manage_messages"]
+    wanted = [*_NEEDED, *NEEDED_FOR_DEBATES, "manage_webhooks", "manage_messages"]
     permissions = discord.Permissions(**dict.fromkeys(wanted, True))
     return discord.utils.oauth_url(client.application_id or 0, permissions=permissions)
 
 
-def _lacking(channel: discord.TextChannel, needed: dict[str, str]) -> str | None:
+def require_permissions(channel: discord.TextChannel, needed: dict[str, str]) -> None:
     held = channel.permissions_for(channel.guild.me)
     if missing := [label for name, label in needed.items() if not getattr(held, name)]:
-        return (
+        raise DisputaError(
             f"The bot lacks {', '.join(missing)} in #{channel.name}. Allow that under "
             "Edit Channel, Permissions."
         )
-    return None

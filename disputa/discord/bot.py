@@ -3,7 +3,6 @@
 import asyncio
 import threading
 from collections.abc import Coroutine
-from contextlib import closing
 from typing import Any
 
 import discord
@@ -34,7 +33,7 @@ def talk(settings: Settings, access: Access, report: Emit, stop: threading.Event
     # Tidying the channel comes before the run takes its own lock, and must not meet a live bot.
     with (
         driving(settings.home, f"{access.run_id}-bot", "This channel's bot"),
-        closing(Ledger(settings.home, access.channel_id)) as ledger,
+        Ledger(settings.home, access.channel_id) as ledger,
         reporting_warnings(report, access.token),
     ):
         try:

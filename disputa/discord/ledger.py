@@ -1,11 +1,12 @@
 """What has been posted and what was about to be: one small row for each channel or thread."""
 
+import sqlite3
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from disputa.errors import StoreError
-from disputa.runs.database import connect, damaged, explained, use_write_ahead_log
+from disputa.runs.database import Database, damaged, use_write_ahead_log
 
 # More than one step of a graph can announce, which is as far back as a replay goes.
 _TURNS_KEPT = 32
@@ -57,19 +58,16 @@ class Page(BaseModel):
         return self.turns[n]
 
 
-class Ledger:
+class Ledger(Database):
     def __init__(self, home: Path, channel: int) -> None:
+        super().__init__(home / "discord" / f"{channel}.sqlite")
         self._channel = channel
-        self._path = home / "discord" / f"{channel}.sqlite"
-        with explained(self._path):
-            self._database = connect(self._path)
-            use_write_ahead_log(self._database)
-            self._database.execute(
-                "CREATE TABLE IF NOT EXISTS pages (place INTEGER PRIMARY KEY, page TEXT NOT NULL)"
-            )
 
-    def close(self) -> None:
-        self._database.close()
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        use_write_ahead_log(connection)
+        connection.execute(
+            "CREATE TABLE IF NOT EXISTS pages (place INTEGER PRIMARY KEY, page TEXT NOT NULL)"
+        )
 
     def page(self, place: int) -> Page:
         return self._pages().get(place) or Page(place=place, channel=self._channel)
@@ -78,19 +76,14 @@ class Ledger:
         return [page for page in self._pages().values() if page.is_thread]
 
     def save(self, page: Page) -> None:
-        with explained(self._path), self._database as database:
-            database.execute(
-                "INSERT OR REPLACE INTO pages VALUES (?, ?)", (page.place, page.model_dump_json())
-            )
+        self._write("REPLACE INTO pages VALUES (?, ?)", page.place, page.model_dump_json())
 
     def forget(self, page: Page) -> None:
-        with explained(self._path), self._database as database:
-            database.execute("DELETE FROM pages WHERE place = ?", (page.place,))
+        self._write("DELETE FROM pages WHERE place = ?", page.place)
 
     def _pages(self) -> dict[int, Page]:
-        with explained(self._path):
-            rows = self._database.execute("SELECT place, page FROM pages").fetchall()
+        rows = self._read("SELECT place, page FROM pages")
         try:
             return {place: Page.model_validate_json(page) for place, page in rows}
         except ValueError:
-            raise StoreError(damaged(self._path, "a row cannot be read")) from None
+            raise StoreError(damaged(self.path, "a row cannot be read")) from None

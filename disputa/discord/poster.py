@@ -142,7 +142,7 @@ class Poster:
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(DISCORD_ERRORS),
             wait=wait_exponential(_FIRST_WAIT, max=_LONGEST_WAIT),
-            before_sleep=self._warn_of_retry,
+            before_sleep=_warn_of_retry,
         )
         async with self._busy:
             await retrying(self._attempt, work)
@@ -159,12 +159,6 @@ class Poster:
             self.page.sending = None
             log.warning(f"Discord refused a request: {reason(error)}")
 
-    def _warn_of_retry(self, state: RetryCallState) -> None:
-        if state.outcome and (error := state.outcome.exception()):
-            advice = " Check the bot's permissions." * isinstance(error, discord.Forbidden)
-            wait = state.upcoming_sleep
-            log.warning(f"Posting failed: {reason(error)}.{advice} Again in {wait:g} s.")
-
     def _give_up_if_hopeless(self, error: discord.HTTPException) -> None:
         if error.status == 401:
             raise DisputaError(BAD_TOKEN) from None
@@ -173,6 +167,14 @@ class Poster:
             raise DisputaError(f"The thread is closed to the bot: {reason(error)}") from None
         if error.status == 404 and error.code != UNKNOWN_WEBHOOK:
             raise DisputaError("The channel is gone. Set DISCORD_CHANNEL_ID to another.") from None
+
+
+def _warn_of_retry(state: RetryCallState) -> None:
+    if state.outcome and (error := state.outcome.exception()):
+        advice = " Check the bot's permissions." * isinstance(error, discord.Forbidden)
+        log.warning(
+            f"Posting failed: {reason(error)}.{advice} Again in {state.upcoming_sleep:g} s."
+        )
 
 
 def _is_refusal(error: discord.HTTPException) -> bool:

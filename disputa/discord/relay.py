@@ -12,7 +12,6 @@ from disputa.records.events import Emit, Event, TurnAbandoned, TurnEnded, TurnSt
 from disputa.records.run import RunRecord
 from disputa.records.turns import Turn
 from disputa.runs.driver import Driver
-from disputa.runs.store import RunStore
 
 # A chat that went on elsewhere for hours should not flood the channel on its return.
 _MOST_CAUGHT_UP = 20
@@ -45,11 +44,7 @@ class Relay:
                 await asyncio.wait_for(self._poster.tidy(), _GRACE_SECONDS)
 
     async def stored(self, last: int = 0) -> RunRecord:
-        def load() -> RunRecord:
-            with RunStore(self.driver.settings.home) as store:
-                return store.load(self.driver.id, last=last)
-
-        return await asyncio.to_thread(load)
+        return await asyncio.to_thread(self.driver.load, last)
 
     async def _begin(self) -> None:
         await self._poster.tidy()

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import discord
 
-from disputa.discord.access import why_no_debate
+from disputa.discord.access import NEEDED_FOR_DEBATES, require_permissions
 from disputa.discord.ledger import Ledger, Page
 from disputa.discord.log import log, reason
 from disputa.discord.place import Place
@@ -74,8 +74,8 @@ class Venue:
         if self.debating:
             raise UsageError("A debate is under way. Ask again when it is over.")
         channel = self._client.get_channel(self.channel.id)
-        if isinstance(channel, discord.TextChannel) and (problem := why_no_debate(channel)):
-            raise UsageError(problem)
+        if isinstance(channel, discord.TextChannel):
+            require_permissions(channel, NEEDED_FOR_DEBATES)
         motion = debate_input(self._debate_settings(motion)).motion
         self._set_debating(True)
         self._debate = asyncio.create_task(self._hold_debate(motion))

@@ -10,6 +10,7 @@ from disputa.documents.readers import EXTRACTED
 from disputa.records.marks import Mark, inline, mark_of
 from disputa.records.run import RunRecord
 from disputa.records.turns import Claim, Sourced
+from disputa.reports.labels import evidence_line
 from disputa.text.printable import printable
 
 
@@ -93,13 +94,19 @@ def claim_text(claim: Claim) -> str:
     return inline(claim.text.replace("**", "")).strip("| ")
 
 
+def details(claim: Claim) -> list[str]:
+    """Its evidence, a line for each piece."""
+    others = (f"{other_lead(claim, other)} {evidence_line(other)}" for other in claim.others)
+    return list(filter(None, [evidence_line(claim), *others, credit(claim)]))
+
+
 def other_lead(claim: Claim, other: Sourced) -> str:
     """In place of a mark, since a quote may show its claim only together with another."""
     if other.support == "supported":
         return "Together with:" if claim.support == "supported" else "For it, or a part of it:"
     if other.support == "contradicted":
         return "But another source disagrees:" if claim.support == "supported" else "Against it:"
-    return "Nearest to another part of it:"
+    return "For another part of it,"
 
 
 def credit(claim: Claim) -> str:

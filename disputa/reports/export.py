@@ -17,6 +17,7 @@ from disputa.text.files import require_writable, write_whole
 from disputa.text.printable import printable
 
 Experiment = TournamentRecord | ComparisonRecord
+_ENDINGS = (".html", ".htm", ".md", ".markdown", ".json", ".docx")
 
 
 def to_json(run: RunRecord) -> str:
@@ -28,33 +29,11 @@ def to_json(run: RunRecord) -> str:
     return re.sub(r"[^\n -~]", escaped, run.model_dump_json(indent=2)) + "\n"
 
 
-def _to_word(run: RunRecord) -> bytes:
-    from disputa.reports.word import document_to_word, to_word
-
-    _require_word_form(run.kind)
-    return document_to_word(run, best_text(run)) if run.kind == "refine" else to_word(run)
-
-
 def best_text(run: RunRecord) -> str:
     """The best version of a refinement's best document."""
     if not ((document := best_document(run.documents)) and document.best_version):
         raise UsageError(f"Run {run.id} has no document yet.")
     return document.best_version.whole
-
-
-def _require_word_form(kind: Kind) -> None:
-    if kind not in ("debate", "case", "refine"):
-        raise UsageError(f"A {kind} has no export to Word. End the file's name in .html or .md.")
-
-
-RENDERERS: dict[str, Callable[[RunRecord], str | bytes]] = {
-    ".html": to_html,
-    ".htm": to_html,
-    ".md": to_markdown,
-    ".markdown": to_markdown,
-    ".json": to_json,
-    ".docx": _to_word,
-}
 
 
 def export(run: RunRecord, path: Path, clippings: Callable[[], dict[str, str]]) -> None:
@@ -63,22 +42,30 @@ def export(run: RunRecord, path: Path, clippings: Callable[[], dict[str, str]]) 
 
 
 def rendered(run: RunRecord, path: Path, clippings: Callable[[], dict[str, str]]) -> str | bytes:
-    render = _renderer(path)
-    return to_html(run, clippings()) if render is to_html else render(run)
+    match _ending(path, run.kind):
+        case ".html" | ".htm":
+            return to_html(run, clippings())
+        case ".md" | ".markdown":
+            return to_markdown(run)
+        case ".json":
+            return to_json(run)
+    from disputa.reports.word import document_to_word, to_word
+
+    return document_to_word(run, best_text(run)) if run.kind == "refine" else to_word(run)
 
 
 def require_exportable(path: Path, kind: Kind) -> None:
     """Before a run, so that a slip does not show only at its end."""
-    if _renderer(path) is _to_word:
-        _require_word_form(kind)
+    _ending(path, kind)
     require_writable(path.parent, "Name another place.")
 
 
-def _renderer(path: Path) -> Callable[[RunRecord], str | bytes]:
-    render = RENDERERS.get(path.suffix.lower())
-    if render is None:
-        raise UsageError(f"End the file's name in one of: {', '.join(RENDERERS)}.")
-    return render
+def _ending(path: Path, kind: Kind) -> str:
+    if (ending := path.suffix.lower()) not in _ENDINGS:
+        raise UsageError(f"End the file's name in one of: {', '.join(_ENDINGS)}.")
+    if ending == ".docx" and kind not in ("debate", "case", "refine"):
+        raise UsageError(f"A {kind} has no export to Word. End the file's name in .html or .md.")
+    return ending
 
 
 def export_experiment(result: Experiment, folder: Path, name: str) -> list[Path]:

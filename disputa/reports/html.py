@@ -44,7 +44,7 @@ def environment(*more_folders: Path) -> Environment:
         auto_reload=False,
         finalize=_without_controls,
     )
-    helpers = (_speech, _marked_passage, _diff_lines, turn_heading, coaching_lines)
+    helpers = (_speech, _marked_passage, _diff_lines, cast_of, turn_heading, coaching_lines)
     sections = (brief_sections, question_sections, method_sections)
     pictures = (flow_picture, speech_chart, version_chart)
     marks = (mark_of, inline, excerpt, whence, evidence_line, checked_text)
@@ -86,6 +86,11 @@ def framed(page: str, title: str) -> str:
         f'<iframe sandbox title="{escape(printable(title))}" srcdoc="{escape(page)}" '
         'style="width:100%;height:640px;border:0;resize:vertical"></iframe>'
     )
+
+
+def cast_of(run: RunRecord) -> list[str]:
+    """A persona's place here gives it its colour."""
+    return [persona["name"] for persona in run.settings.get("personas", ())]
 
 
 def _speech(turn: Turn, prefix: str) -> Markup:

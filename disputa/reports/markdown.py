@@ -85,13 +85,8 @@ def _check(run: RunRecord) -> str:
 
 def _note(note: check.Note) -> str:
     claim = note.claim
-    details = [
-        one_line(evidence_line(claim)),
-        *(f"{check.other_lead(claim, o)} {one_line(evidence_line(o))}" for o in claim.others),
-        one_line(check.credit(claim)),
-    ]
     heading = f"**Note {note.n}.** {_mark(claim)}: “{one_line(check.claim_text(claim))}”"
-    listed = "\n".join(f"- {detail}" for detail in details if detail)
+    listed = "\n".join(f"- {one_line(detail)}" for detail in check.details(claim))
     return f"{heading}\n\n{listed}".strip()
 
 
@@ -150,13 +145,10 @@ def _citation(citation: Citation) -> str:
 
 
 def _claim(claim: Claim) -> str:
-    return f"- “{one_line(inline(claim.text))}”, {_mark(claim)}{_evidence(claim)}"
+    evidence = f": {one_line(line)}" if (line := evidence_line(claim)) else ""
+    return f"- “{one_line(inline(claim.text))}”, {_mark(claim)}{evidence}"
 
 
 def _mark(found: Sourced) -> str:
     mark = mark_of(found)
     return f"**{mark}**" + (f" ({one_line(mark.reason)})" if mark.reason else "")
-
-
-def _evidence(found: Sourced) -> str:
-    return f": {one_line(evidence)}" if (evidence := evidence_line(found)) else ""

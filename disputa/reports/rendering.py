@@ -20,9 +20,10 @@ class _Parser(MarkdownIt):
 
 
 @cache
-def parser() -> MarkdownIt:
-    options = {"html": False}
-    return _Parser("commonmark", options).enable(["table", "strikethrough"]).disable("image")
+def parser(*, links: bool = True) -> MarkdownIt:
+    """Without `links`, they are shown as typed, as tags and pictures always are."""
+    off = ["image"] if links else ["image", "link", "autolink", "reference", "entity"]
+    return _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable(off)
 
 
 def as_document(text: str) -> Markup:

@@ -75,18 +75,18 @@ def _turns(run: RunRecord) -> Iterator[Row]:
         yield {"run": run.id} | turn.model_dump(exclude=set(_TURN_LISTS)) | counts
 
 
+def _said(run: RunRecord, turn: Turn | None) -> Row:
+    whose = {"side": turn and turn.side, "model": turn and turn.model}
+    return {"run": run.id, "turn": turn and turn.n} | whose
+
+
 def _citations(run: RunRecord) -> Iterator[Row]:
-    for turn in run.turns:
-        said = {"run": run.id, "turn": turn.n, "side": turn.side, "model": turn.model}
-        yield from (said | citation.model_dump() for citation in turn.citations)
+    return (_said(run, turn) | each.model_dump() for turn in run.turns for each in turn.citations)
 
 
 def _claims(run: RunRecord) -> Iterator[Row]:
-    unsaid = {"run": run.id, "turn": None, "side": None, "model": None}
-    yield from (unsaid | claim.model_dump() for claim in run.claims)
-    for turn in run.turns:
-        said = {"run": run.id, "turn": turn.n, "side": turn.side, "model": turn.model}
-        yield from (said | claim.model_dump() for claim in turn.claims)
+    yield from (_said(run, None) | each.model_dump() for each in run.claims)
+    yield from (_said(run, turn) | each.model_dump() for turn in run.turns for each in turn.claims)
 
 
 def _versions(run: RunRecord) -> Iterator[Row]:
@@ -106,10 +106,7 @@ RUN_TABLES: dict[str, tuple[Callable[[RunRecord], Iterable[Row]], list[str]]] = 
             *("winner", "turns", "citations", "verified"),
         ],
     ),
-    "turns": (
-        _turns,
-        ["run", *_columns(Turn, without=_TURN_LISTS), "words", "citations"],
-    ),
+    "turns": (_turns, ["run", *_columns(Turn, without=_TURN_LISTS), "words", "citations"]),
     "citations": (_citations, ["run", "turn", "side", "model", *_columns(Citation)]),
     "claims": (_claims, ["run", "turn", "side", "model", *_columns(Claim)]),
     "versions": (_versions, ["run", "document", "model", *_VERSION_FIELDS, "best"]),

@@ -9,7 +9,7 @@ from disputa.llm.listing import list_models
 from disputa.ollama.server import connect, find
 from disputa.options.models import PROVIDERS, ModelName
 from disputa.options.settings import Settings
-from disputa.runs.doctor import named_models
+from disputa.runs.doctor import named_models, ollama_tag
 
 _NOT_FOR_CHAT = ("embed", "whisper", "tts", "dall-e", "moderation", "image", "audio", "realtime")
 
@@ -36,4 +36,12 @@ def available_models(settings: Settings) -> list[str]:
                 for name in listed
                 if not any(word in name for word in _NOT_FOR_CHAT)
             ]
-    return list(dict.fromkeys(models))
+    return models
+
+
+def distinct(models: list[str]) -> list[str]:
+    """Each under the first of its names: the settings may spell one otherwise than Ollama."""
+    first: dict[str, str] = {}
+    for model in models:
+        first.setdefault(ollama_tag(model), model)
+    return list(first.values())

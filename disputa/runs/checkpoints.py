@@ -9,8 +9,10 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from disputa.records.usage import Usage
-from disputa.runs.database import Damaged, connect, explained
-from disputa.runs.folders import checkpoint_path
+from disputa.runs.database import Damaged, connect, explain
+from disputa.runs.store import checkpoint_path
+
+_REPLIES = "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT)"
 
 
 class Checkpoints(SqliteSaver):
@@ -45,27 +47,18 @@ class Checkpoints(SqliteSaver):
 def open_checkpoints(home: Path, run_id: str) -> Iterator[Checkpoints]:
     path = checkpoint_path(home, run_id)
     try:
-        yield from _opened(path)
-    except Damaged as error:
-        error.way_on = (
-            "Its turns are stored elsewhere. Once that file is out of the way, the run goes on "
-            "from them: disputa resume {run}"
-        )
-        raise
-
-
-def _opened(path: Path) -> Iterator[Checkpoints]:
-    with explained(path):
-        connection = connect(path)
-    with closing(connection):
-        # State is JSON-like, so no class is ever loaded from this file.
-        checkpoints = Checkpoints(
-            connection, serde=JsonPlusSerializer(allowed_msgpack_modules=None)
-        )
-        with explained(path), checkpoints.cursor() as cursor:
-            cursor.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT)")
-        try:
+        with closing(connect(path)) as connection:
+            # State is JSON-like, so no class is ever loaded from this file.
+            serde = JsonPlusSerializer(allowed_msgpack_modules=None)
+            checkpoints = Checkpoints(connection, serde=serde)
+            with checkpoints.cursor() as cursor:
+                cursor.execute(_REPLIES)
             yield checkpoints
-        except sqlite3.Error:
-            with explained(path):
-                raise
+    except sqlite3.Error as error:
+        explanation = explain(path, error)
+        if isinstance(explanation, Damaged):
+            explanation.way_on = (
+                "Its turns are stored elsewhere. Once that file is out of the way, the run goes "
+                "on from them: disputa resume {run}"
+            )
+        raise explanation from None

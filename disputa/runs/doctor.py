@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -34,15 +34,15 @@ class Finding(BaseModel):
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
-    yield _check("runs", lambda: _store(settings))
-    yield _check("cache", lambda: _cache(settings.cache))
-    yield _check("prompts and format", lambda: _templates(settings))
-    yield _check("documents", lambda: _documents(settings))
+    yield _check("runs", _store, settings)
+    yield _check("cache", _cache, settings.cache)
+    yield _check("prompts and format", _templates, settings)
+    yield _check("documents", _documents, settings)
     models = named_models(settings)
     if not settings.model or any(_may_be_on_ollama(model, settings) for model in models):
-        yield _check("ollama", lambda: _ollama(settings))
+        yield _check("ollama", _ollama, settings)
     for model in models:
-        yield _check(model, lambda model=model: _model(model, settings))  # type: ignore[misc]
+        yield _check(model, _model, model, settings)
     if is_tracing():
         yield Finding(subject="tracing", level="note", text="On: prompts go to LangSmith.")
 
@@ -54,12 +54,16 @@ def _may_be_on_ollama(model: str, settings: Settings) -> bool:
         return True
 
 
-def _check(subject: str, look: Callable[[], tuple[Level, str]]) -> Finding:
+def _check(subject: str, look: Callable[..., tuple[Level, str]], *at: Any) -> Finding:
     try:
-        level, text = look()
+        level, text = look(*at)
     except DisputaError as error:
         level, text = "problem", str(error)
     return Finding(subject=subject, level=level, text=redact(text))
+
+
+def ollama_tag(model: str) -> str:
+    return short_tag(model.removeprefix("ollama/")).lower()
 
 
 def named_models(settings: Settings) -> list[str]:
@@ -131,8 +135,7 @@ def _model(model: str, settings: Settings) -> tuple[Level, str]:
     server = find(settings)
     if server is None:
         return "note", "Looked for when Ollama starts, and fetched if it is missing."
-    wanted = short_tag(model.removeprefix("ollama/")).lower()
-    if any(installed.name.lower() == wanted for installed in server.installed()):
+    if any(installed.name.lower() == ollama_tag(model) for installed in server.installed()):
         return "ok", "installed"
     if not settings.downloads:
         return "problem", "Not installed, and downloads are off. Name another, or allow them."

@@ -22,7 +22,6 @@ from disputa.records.events import Emit, Event, ignore, parse_event
 from disputa.records.people import Answer
 from disputa.records.run import Json, RunRecord
 from disputa.runs.checkpoints import Checkpoints, open_checkpoints
-from disputa.runs.folders import delete_checkpoints, delete_run
 from disputa.runs.jobs import JOBS, Job
 from disputa.runs.recorder import Recorder
 from disputa.runs.store import RunStore
@@ -54,17 +53,14 @@ class Driver:
         self._objects, self._asked = objects, asked
 
     def run(self, listener: Emit = ignore) -> RunRecord:
-        events = self.events()
-        try:
+        with closing(self.events()) as events:
             for event in events:
                 listener(event)
-        finally:
-            events.close()
         return self.load()
 
-    def load(self) -> RunRecord:
+    def load(self, last: int = -1) -> RunRecord:
         with RunStore(self.settings.home) as store:
-            return store.load(self.id)
+            return store.load(self.id, last=last)
 
     def events(self) -> Generator[Event, None, None]:
         """The run's events. Leaving early, by Ctrl-C or otherwise, stops the run resumably."""
@@ -104,7 +100,7 @@ class Driver:
             except DisputaError as error:
                 disposable = self.disposable and store.has(self.id)
                 if disposable and not store.load(self.id, last=0).settings:
-                    delete_run(store, self.id)
+                    store.delete(self.id)
                 else:
                     error.run_id = self.id
                 raise
@@ -118,7 +114,7 @@ class Driver:
         recorder = Recorder(store, run, self.settings)
         try:
             with tracing():
-                if self.settings.server and run.kind == "debate":
+                if self.settings.server and JOBS[run.kind].remote:
                     self._drive_remotely(self.settings.server, store, recorder, listener)
                 else:
                     self._drive_here(run, store, recorder, listener, renewed)
@@ -139,7 +135,7 @@ class Driver:
         store.set_status(self.id, "waiting" if recorder.waiting else "done")
         if run.kind == "refine":
             # It cannot be forked, and they are many times the size of its documents.
-            delete_checkpoints(store.home, self.id)
+            store.delete_checkpoints(self.id)
 
     def _renew(self, store: RunStore, run: RunRecord) -> bool:
         """An endless run takes a new input over its old state, if it ended or anything changed."""
@@ -158,7 +154,7 @@ class Driver:
 
         run = store.load(self.id, last=1)
         remote = RemoteRun(url, run, recorder, listener, self.stop, self.purse)
-        remote.drive(self._input(JOBS["debate"], store), self.answer)
+        remote.drive(self._input(JOBS[run.kind], store), self.answer)
 
     def _drive_here(
         self, run: RunRecord, store: RunStore, recorder: Recorder, listener: Emit, renewed: bool

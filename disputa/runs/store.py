@@ -2,17 +2,15 @@
 
 import json
 import sqlite3
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
 
 from disputa.errors import StoreError, UsageError
-from disputa.records.run import FORMAT, FollowUp, Kind, RunHeading, RunRecord, Status, too_new
+from disputa.records.run import FORMAT, FollowUp, Json, Kind, RunHeading, RunRecord, Status, too_new
 from disputa.records.turns import Turn
-from disputa.runs.database import connect, damaged, explained, use_write_ahead_log
+from disputa.runs.database import Database, damaged, explained, use_write_ahead_log
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -44,44 +42,31 @@ _MOST_WORDS = 20
 _HEADING = "id, kind, status, topic, created, parent, error"
 
 
-class RunStore:
+def checkpoint_path(home: Path, run_id: str) -> Path:
+    return home / "checkpoints" / f"{run_id}.sqlite"
+
+
+class RunStore(Database):
     def __init__(self, home: Path) -> None:
+        super().__init__(home / "runs.sqlite")
         self.home = home
-        self.path = home / "runs.sqlite"
-        self._connection: sqlite3.Connection | None = None
-        self._lock = threading.RLock()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        with self._lock:
-            if self._connection:
-                self._connection.close()
-                self._connection = None
 
     def create(
         self,
         run_id: str,
         kind: Kind,
         topic: str,
-        graph_input: Mapping[str, Any],
-        operator: Mapping[str, Any],
-        parent: str | None = None,
+        graph_input: Json,
+        operator: Json,
+        parent: str | None,
     ) -> None:
-        with self._writing() as database:
-            database.execute(
-                "INSERT INTO runs (id, kind, status, topic, created, parent, input, operator) "
-                "VALUES (?, ?, 'stopped', ?, ?, ?, ?, ?)",
-                (run_id, kind, topic, _now(), parent, _json(graph_input), _json(operator)),
-            )
+        self._write(
+            "INSERT INTO runs (id, kind, status, topic, created, parent, input, operator) "
+            "VALUES (?, ?, 'stopped', ?, ?, ?, ?, ?)",
+            *(run_id, kind, topic, _now(), parent, _json(graph_input), _json(operator)),
+        )
 
-    def save(
-        self, run_id: str, result: Mapping[str, Any], turns: Sequence[Mapping[str, Any]] = ()
-    ) -> None:
+    def save(self, run_id: str, result: Json, turns: Sequence[Json] = ()) -> None:
         """Replace the result, and add or replace these turns, in one step."""
         with self._writing() as database:
             database.execute("UPDATE runs SET result = ? WHERE id = ?", (_json(result), run_id))
@@ -90,66 +75,62 @@ class RunStore:
                 [(run_id, turn["n"], _json(turn)) for turn in turns],
             )
 
-    def copy(self, parent: str, run_id: str, changes: Mapping[str, Any]) -> None:
+    def copy(self, parent: str, run_id: str, changes: Json) -> None:
         """A finished run like `parent`, with `changes` to its result, stored in one step."""
         [row] = self._read("SELECT result FROM runs WHERE id = ?", parent)
         with self._writing() as database:
             database.execute(
                 f"INSERT INTO runs ({_HEADING}, input, operator, result) SELECT "
                 "?, kind, 'done', topic, ?, id, NULL, input, operator, ? FROM runs WHERE id = ?",
-                (run_id, _now(), _json(json.loads(row["result"]) | dict(changes)), parent),
+                (run_id, _now(), _json(json.loads(row["result"]) | changes), parent),
             )
             database.execute(
                 "INSERT INTO turns SELECT ?, n, turn FROM turns WHERE run = ?", (run_id, parent)
             )
 
     def add_question(self, run_id: str, asked: FollowUp) -> None:
-        with self._writing() as database:
-            database.execute(_QUESTIONS)
-            database.execute(
-                "INSERT INTO questions VALUES (?, ?)", (run_id, asked.model_dump_json())
-            )
+        self._write(_QUESTIONS)
+        self._write("INSERT INTO questions VALUES (?, ?)", run_id, asked.model_dump_json())
 
-    def receive(self, run_id: str, kind: str, sent: Mapping[str, Any]) -> None:
+    def receive(self, run_id: str, kind: str, sent: Json) -> None:
         """Keep what a person sent, until the run has taken it in."""
-        with self._writing() as database:
-            database.execute(_INBOX)
-            database.execute("INSERT INTO inbox VALUES (?, ?, ?)", (run_id, kind, _json(sent)))
+        self._write(_INBOX)
+        self._write("INSERT INTO inbox VALUES (?, ?, ?)", run_id, kind, _json(sent))
 
-    def received(self, run_id: str, kind: str) -> list[dict[str, Any]]:
-        query = "SELECT sent FROM inbox WHERE run = ? AND kind = ? ORDER BY rowid"
-        rows = self._read(query, run_id, kind) if self._has_table("inbox") else []
-        return [json.loads(row["sent"]) for row in rows]
+    def received(self, run_id: str, kind: str) -> list[Json]:
+        rows = self._rows_of(run_id, "inbox")
+        return [json.loads(row["sent"]) for row in rows if row["kind"] == kind]
 
-    def discard(self, run_id: str, kind: str, sent: Mapping[str, Any]) -> None:
+    def discard(self, run_id: str, kind: str, sent: Json) -> None:
         if self._has_table("inbox"):
-            with self._writing() as database:
-                database.execute(
-                    "DELETE FROM inbox WHERE rowid = "
-                    "(SELECT min(rowid) FROM inbox WHERE run = ? AND kind = ? AND sent = ?)",
-                    (run_id, kind, _json(sent)),
-                )
+            first = "SELECT min(rowid) FROM inbox WHERE run = ? AND kind = ? AND sent = ?"
+            self._write(f"DELETE FROM inbox WHERE rowid = ({first})", run_id, kind, _json(sent))
 
-    def set_origin(
-        self, run_id: str, graph_input: Mapping[str, Any], operator: Mapping[str, Any]
-    ) -> None:
-        with self._writing() as database:
-            database.execute(
-                "UPDATE runs SET input = ?, operator = ? WHERE id = ?",
-                (_json(graph_input), _json(operator), run_id),
-            )
+    def set_origin(self, run_id: str, graph_input: Json, operator: Json) -> None:
+        statement = "UPDATE runs SET input = ?, operator = ? WHERE id = ?"
+        self._write(statement, _json(graph_input), _json(operator), run_id)
 
     def set_status(self, run_id: str, status: Status, error: str | None = None) -> None:
-        with self._writing() as database:
-            database.execute(
-                "UPDATE runs SET status = ?, error = ? WHERE id = ?", (status, error, run_id)
-            )
+        self._write("UPDATE runs SET status = ?, error = ? WHERE id = ?", status, error, run_id)
 
     def delete(self, run_id: str) -> None:
-        with self._writing() as database:
-            for table in filter(self._has_table, ("questions", "inbox", "turns")):
-                database.execute(f"DELETE FROM {table} WHERE run = ?", (run_id,))
-            database.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+        """With its checkpoints, unless a process is driving it."""
+        from disputa.locks import driving, lock_path
+
+        with driving(self.home, run_id):
+            with self._writing() as database:
+                for table in filter(self._has_table, ("questions", "inbox", "turns")):
+                    database.execute(f"DELETE FROM {table} WHERE run = ?", (run_id,))
+                database.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+            self.delete_checkpoints(run_id)
+        # Windows refuses while another process is looking at the lock; an empty file is no harm.
+        with suppress(OSError):
+            lock_path(self.home, run_id).unlink()
+
+    def delete_checkpoints(self, run_id: str) -> None:
+        with explained(self.home):
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{checkpoint_path(self.home, run_id)}{suffix}").unlink(missing_ok=True)
 
     def has(self, run_id: str) -> bool:
         return bool(self._read("SELECT 1 FROM runs WHERE id = ?", run_id))
@@ -173,8 +154,7 @@ class RunStore:
             for n in range(1, len(words) + 1)
         )
         query = f"SELECT {_HEADING} FROM runs WHERE 1 {' '.join(holds)} ORDER BY rowid DESC"
-        rows = self._read(query, *words)
-        return [self._heading(row) for row in rows]
+        return list(map(self._heading, self._read(query, *words)))
 
     def load(self, prefix: str, *, last: int = -1) -> RunRecord:
         """With `last`, only that many of the latest turns."""
@@ -183,12 +163,13 @@ class RunStore:
         turns = self._read(
             "SELECT turn FROM turns WHERE run = ? ORDER BY n DESC LIMIT ?", run_id, last
         )
+        questions = self._rows_of(run_id, "questions")
         try:
             return RunRecord(
                 **dict(self._heading(row)),
                 **json.loads(row["result"]),
                 turns=[Turn.model_validate_json(turn["turn"]) for turn in reversed(turns)],
-                questions=list(map(FollowUp.model_validate_json, self._questions(run_id))),
+                questions=[FollowUp.model_validate_json(each["question"]) for each in questions],
             )
         except ValueError:
             raise StoreError(damaged(self.path, f"run {run_id} cannot be read")) from None
@@ -208,7 +189,7 @@ class RunStore:
         rows = self._read("SELECT DISTINCT json_extract(operator, '$.knowledge.path') FROM runs")
         return {row[0] for row in rows if row[0]}
 
-    def origin(self, run_id: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    def origin(self, run_id: str) -> tuple[Json, Json]:
         """The graph's input and the operator's settings that the run began with."""
         [row] = self._read("SELECT input, operator FROM runs WHERE id = ?", run_id)
         return json.loads(row["input"]), json.loads(row["operator"])
@@ -216,11 +197,9 @@ class RunStore:
     def _has_table(self, name: str) -> bool:
         return bool(self._read("SELECT 1 FROM sqlite_master WHERE name = ?", name))
 
-    def _questions(self, run_id: str) -> list[str]:
-        if not self._has_table("questions"):
-            return []
-        rows = self._read("SELECT question FROM questions WHERE run = ? ORDER BY rowid", run_id)
-        return [row["question"] for row in rows]
+    def _rows_of(self, run_id: str, table: str) -> list[sqlite3.Row]:
+        query = f"SELECT * FROM {table} WHERE run = ? ORDER BY rowid"
+        return self._read(query, run_id) if self._has_table(table) else []
 
     def _heading(self, row: sqlite3.Row) -> RunHeading:
         heading = RunHeading(**dict(row))
@@ -233,30 +212,7 @@ class RunStore:
                 heading.status = "stopped" if now["status"] == "running" else now["status"]
         return heading
 
-    def _read(self, query: str, *values: object) -> list[sqlite3.Row]:
-        with self._lock, explained(self.path):
-            if self._connection is None and not self.path.exists():
-                return []
-            return self._open().execute(query, values).fetchall()
-
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, explained(self.path), self._open() as database:
-            yield database
-
-    def _open(self) -> sqlite3.Connection:
-        if self._connection is None:
-            connection = connect(self.path)
-            try:
-                self._prepare(connection)
-            except BaseException:
-                connection.close()
-                raise
-            self._connection = connection
-        return self._connection
-
     def _prepare(self, connection: sqlite3.Connection) -> None:
-        connection.row_factory = sqlite3.Row
         connection.create_function("fold", 1, str.casefold, deterministic=True)
         version, tables = connection.execute(
             "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"

@@ -15,7 +15,7 @@ from disputa.options.loading import override
 from disputa.records.events import ignore
 from disputa.records.people import PERSON
 from disputa.runs import asking, forking, judging, starting
-from disputa.runs.folders import delete_run
+from disputa.runs.available import distinct
 from disputa.validation import validate
 from disputa.web.advice import for_the_page
 from disputa.web.forms import AskForm, ContestForm, ForkForm, SayForm
@@ -42,7 +42,7 @@ def action(work: Callable[[Site, str, Fields], object]) -> Callable[[Request], A
 
 
 def models(site: Site, run_id: str, fields: Fields) -> object:
-    return site.models()
+    return distinct(site.models())
 
 
 def runs(site: Site, run_id: str, fields: Fields) -> object:
@@ -108,7 +108,7 @@ def delete(site: Site, run_id: str, fields: Fields) -> object:
     if site.hub.live(run_id):
         raise DisputaError("Stop the run before you delete it.")
     used = site.store.origin(run_id)[1]["knowledge"]["path"]
-    delete_run(site.store, run_id)
+    site.store.delete(run_id)
     remove_unused_uploads(site, used)
     return {"deleted": run_id}
 

@@ -57,6 +57,15 @@ class ChatForm(Form):
     pause: float | None = None
 
 
+FORMS: dict[str, type[Form]] = {
+    "debate": DebateForm,
+    "check": CheckForm,
+    "case": CaseForm,
+    "refine": RefineForm,
+    "chat": ChatForm,
+}
+
+
 class ForkForm(Strict):
     at: int
     whose: Whose = "everyone"

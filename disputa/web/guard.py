@@ -39,11 +39,9 @@ class Guard:
 
     def _check(self, request: Request) -> Response | None:
         host = request.headers.get("host", "")
+        own_names = (*_LOOPBACK_NAMES, request.scope["server"][0])
         # A foreign name that resolves to loopback would make its pages our own origin.
-        if self._token is None and _name(host) not in (
-            *_LOOPBACK_NAMES,
-            request.scope["server"][0],
-        ):
+        if self._token is None and _name(host) not in own_names:
             return PlainTextResponse("Open Disputa at localhost, not under another name.", 403)
         origin = request.headers.get("origin")
         foreign_link = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")

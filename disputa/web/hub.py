@@ -21,6 +21,7 @@ from disputa.records.events import (
     TurnRestarted,
     TurnStarted,
 )
+from disputa.records.run import RunRecord
 from disputa.records.turns import Turn
 from disputa.reports.labels import turn_heading
 from disputa.runs.driver import Driver
@@ -49,9 +50,8 @@ class Live:
 
 
 class Hub:
-    def __init__(self, limit: int, render_turn: Callable[[str, Turn], str]) -> None:
-        self._limit = limit
-        self._render_turn = render_turn
+    def __init__(self, limit: int, turn_message: Callable[[RunRecord, Turn], Message]) -> None:
+        self._limit, self._turn_message = limit, turn_message
         self._workers = ThreadPoolExecutor(limit, "disputa-run")
         self._lock = threading.RLock()
         self._live: dict[str, Live] = {}
@@ -99,9 +99,8 @@ class Hub:
             self._loop = asyncio.get_running_loop()
             inbox.put_nowait(LOOK)
             if live := self._live.get(run_id):
-                for message in filter(
-                    None, (*live.found, *live.notices, *live.tasks.values(), live.draft)
-                ):
+                so_far = (*live.found, *live.notices, *live.tasks.values(), live.draft)
+                for message in filter(None, so_far):
                     inbox.put_nowait(dict(message))
             self._watchers.setdefault(run_id, []).append(inbox)
         try:
@@ -151,11 +150,7 @@ class Hub:
                 return {"type": "abandoned"}
             case TurnEnded(turn=turn):
                 live.draft, live.found, live.notices = None, [], []
-                return {
-                    "type": "turn",
-                    "n": turn.n,
-                    "html": self._render_turn(live.driver.id, turn),
-                }
+                return self._turn_message(live.driver.load(last=0), turn)
             case QuoteFound():
                 shown = {"quote": printable(event.quote), "place": printable(event.place)}
                 live.found.append(event.model_dump() | shown)

@@ -20,8 +20,8 @@ from disputa.reports.export import best_text, rendered
 from disputa.retrieval.library import has_documents
 from disputa.runs.sources import Sources
 from disputa.validation import validate
-from disputa.web.forms import ContestForm
-from disputa.web.site import NotFound, site_of
+from disputa.web.forms import FORMS, ContestForm
+from disputa.web.site import NotFound, number_of, site_of
 from disputa.web.uploads import named_sets
 
 _CHAT_TURNS_SHOWN = 1000
@@ -36,10 +36,12 @@ _EXPORT_TYPES = {
 
 def start(request: Request) -> Response:
     site = site_of(request)
-    kind = request.query_params.get("kind")
+    asked = request.query_params.get("kind", "")
+    kind = asked if asked in FORMS else "debate"
     return site.page(
         "start.html",
-        kind=kind if kind in ("check", "case", "refine", "chat") else "debate",
+        kind=kind,
+        default_model=dict(getattr(site.settings, kind)).get("model") or site.settings.model,
         sets=named_sets(site),
         settings=site.settings,
         formats={name: load_format(name) for name in BUILT_IN},
@@ -52,24 +54,19 @@ def start(request: Request) -> Response:
 
 def history(request: Request) -> Response:
     site = site_of(request)
-    query, skip = request.query_params.get("q", "").strip(), request.query_params.get("skip", "")
-    first = int(skip[:9]) if skip.isdecimal() else 0
-    runs = site.store.headings(query)
-    more = first + _RUNS_A_PAGE if len(runs) > first + _RUNS_A_PAGE else None
-    return site.page(
-        "history.html", runs=runs[first : first + _RUNS_A_PAGE], query=query, more=more
-    )
+    query, first = request.query_params.get("q", "").strip(), number_of(request, "skip")
+    runs, end = site.store.headings(query), first + _RUNS_A_PAGE
+    more = end if len(runs) > end else None
+    return site.page("history.html", runs=runs[first:end], query=query, more=more)
 
 
 def run_page(request: Request) -> Response:
-    site = site_of(request)
-    return site.page("run.html", **_view(request, whole=True))
+    return site_of(request).page("run.html", **_view(request, whole=True))
 
 
 def panels(request: Request) -> Response:
     """The parts of a run's page that change as a whole."""
-    site = site_of(request)
-    return site.page("panels.html", **_view(request, whole=False))
+    return site_of(request).page("panels.html", **_view(request, whole=False))
 
 
 def _view(request: Request, *, whole: bool) -> dict[str, Any]:
@@ -95,10 +92,9 @@ def _view(request: Request, *, whole: bool) -> dict[str, Any]:
 def _contest(run: RunRecord, request: Request) -> None:
     """Gives it the verdict that the reader has made, and not yet kept."""
     query = request.query_params
-    weights = (
-        {clash.id: query.get(clash.id) for clash in run.verdict.clashes} if run.verdict else {}
-    )
-    changes = {"strike": query.getlist("strike"), "weigh": {k: v for k, v in weights.items() if v}}
+    clashes = run.verdict.clashes if run.verdict else []
+    weights = {clash.id: query[clash.id] for clash in clashes if query.get(clash.id)}
+    changes = {"strike": query.getlist("strike"), "weigh": weights}
     if any(changes.values()):
         form, plan = validate(ContestForm, changes), Plan(**run.settings | {"winner": True})
         run.verdict = contested(run, plan, form.strike, form.weigh)

@@ -9,7 +9,6 @@ from pathlib import Path
 import uvicorn
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
-from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from disputa.errors import DisputaError, UsageError
@@ -25,27 +24,18 @@ _SHORTEST_TOKEN = 16
 
 def make_app(site: Site, token: str | None = None) -> Starlette:
     # On Windows the registry may call these plain text, which a browser refuses to run.
-    for kind, ending in (
-        ("text/javascript", ".js"),
-        ("text/css", ".css"),
-        ("image/svg+xml", ".svg"),
-    ):
-        mimetypes.add_type(kind, ending)
-    routes = [
-        route for part in (pages, actions, streams, sources, uploads) for route in part.ROUTES
-    ]
-    # A checkout's installed files are links.
-    assets = (
-        Mount(
-            "/static", StaticFiles(directory=Path(__file__).parent / "static", follow_symlink=True)
-        ),
-        Mount("/shared", StaticFiles(directory=TEMPLATES, follow_symlink=True)),
-    )
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    mimetypes.add_type("image/svg+xml", ".svg")
+    folders = {"/static": Path(__file__).parent / "static", "/shared": TEMPLATES}
     app = Starlette(
-        routes=[*routes, *assets],
+        routes=[*pages.ROUTES, *actions.ROUTES, *streams.ROUTES, *sources.ROUTES, *uploads.ROUTES],
         middleware=[Middleware(Guard, token=token)],
         exception_handlers={DisputaError: show_error, 404: show_error},
     )
+    for path, folder in folders.items():
+        # A checkout's installed files are links.
+        app.mount(path, StaticFiles(directory=folder, follow_symlink=True))
     app.state.site = site
     return app
 

@@ -14,14 +14,13 @@ from disputa.errors import DisputaError, UsageError, redact
 from disputa.options.settings import Settings
 from disputa.records.run import RunRecord
 from disputa.records.turns import Turn
-from disputa.reports.html import environment
+from disputa.reports.html import cast_of, environment
 from disputa.runs.available import available_models
 from disputa.runs.store import RunStore
 from disputa.web.advice import after_a_failure, for_the_page
-from disputa.web.hub import Hub
+from disputa.web.hub import Hub, Message
 
 _MODELS_FRESH_SECONDS = 20
-_LARGEST_BODY = 1_000_000
 
 
 class NotFound(UsageError):
@@ -37,7 +36,7 @@ class Site:
         self._jinja = environment(Path(__file__).parent / "templates")
         self._jinja.globals["after_a_failure"] = after_a_failure
         self.asking = threading.BoundedSemaphore(settings.web.runs)
-        self.hub = Hub(settings.web.runs, self.render_turn)
+        self.hub = Hub(settings.web.runs, self.turn_message)
         self._models: tuple[float, list[str]] | None = None
 
     def close(self) -> None:
@@ -63,9 +62,10 @@ class Site:
     def page(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
         return HTMLResponse(self._jinja.get_template(template).render(values), status)
 
-    def render_turn(self, run_id: str, turn: Turn) -> str:
+    def turn_message(self, run: RunRecord, turn: Turn) -> Message:
         macros: Any = self._jinja.get_template("turns.html").module
-        return str(macros.turn(turn, f"/runs/{run_id}", True))
+        html = macros.turn(turn, f"/runs/{run.id}", True, cast=cast_of(run))
+        return {"type": "turn", "n": turn.n, "html": str(html)}
 
 
 def site_of(request: Request) -> Site:
@@ -73,12 +73,22 @@ def site_of(request: Request) -> Site:
     return site
 
 
-async def fields_of(request: Request) -> dict[str, Any]:
-    body = b""
+def number_of(request: Request, name: str) -> int:
+    given = request.query_params.get(name, "")
+    return int(given[:9]) if given.isdecimal() else 0
+
+
+async def body_of(request: Request, most_bytes: int, refusal: str) -> bytes:
+    body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > _LARGEST_BODY:
-            raise UsageError("That is over 1 MB. Upload long texts as documents.")
+        if len(body) > most_bytes:
+            raise UsageError(refusal)
+    return bytes(body)
+
+
+async def fields_of(request: Request) -> dict[str, Any]:
+    body = await body_of(request, 10**6, "That is over 1 MB. Upload long texts as documents.")
     try:
         fields = json.loads(body or "{}")
     except (ValueError, RecursionError):

@@ -11,15 +11,13 @@ from starlette.routing import Route
 
 from disputa.errors import DisputaError
 from disputa.web.hub import LOOK, Message
-from disputa.web.site import Site, site_of
+from disputa.web.site import Site, number_of, site_of
 
 _LOOK_SECONDS = 1
 
 
 async def events(request: Request) -> StreamingResponse:
-    site = site_of(request)
-    after = request.query_params.get("after", "")
-    stream = Stream(site, request.path_params["run"], int(after[:9]) if after.isdecimal() else 0)
+    stream = Stream(site_of(request), request.path_params["run"], number_of(request, "after"))
     lines = (f"data: {json.dumps(message)}\n\n" async for message in stream.messages())
     return StreamingResponse(
         lines, headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream"
@@ -59,9 +57,7 @@ class Stream:
             turns = site.store.turns(run.id, after=self._after)
         except DisputaError as error:
             return [{"type": "gone", "text": str(error)}]
-        found: list[Message] = [
-            {"type": "turn", "n": turn.n, "html": site.render_turn(run.id, turn)} for turn in turns
-        ]
+        found = [site.turn_message(run, turn) for turn in turns]
         self._after = turns[-1].n if turns else self._after
         state = {
             "type": "state",

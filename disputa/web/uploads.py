@@ -27,7 +27,7 @@ from disputa.text.printable import printable
 from disputa.validation import validate
 from disputa.web.advice import for_the_page
 from disputa.web.forms import NameForm
-from disputa.web.site import NotFound, Site, fields_of, site_of
+from disputa.web.site import NotFound, Site, body_of, fields_of, site_of
 
 _MOST_FILES = 500
 _ABANDONED_SECONDS = 86400
@@ -39,6 +39,10 @@ def upload_folder(site: Site, upload: str) -> Path:
     if not re.fullmatch("[0-9a-f]{16}", upload) or not folder.is_dir():
         raise NotFound("Those uploads are gone. Drop the documents in again.")
     return folder
+
+
+def _site_and_folder(request: Request) -> tuple[Site, Path]:
+    return site_of(request), upload_folder(site_of(request), request.path_params["upload"])
 
 
 def remove_unused_uploads(site: Site, just_freed: str | None = None) -> None:
@@ -61,17 +65,15 @@ def named_sets(site: Site) -> dict[str, str]:
 
 
 def show(request: Request) -> Response:
-    site = site_of(request)
-    folder = upload_folder(site, request.path_params["upload"])
+    site, folder = _site_and_folder(request)
     files = sorted(path.name for path in folder.glob("[!.]*"))
-    return JSONResponse(
-        {"id": folder.name, "name": named_sets(site).get(folder.name), "files": files}
-    )
+    name = named_sets(site).get(folder.name)
+    return JSONResponse({"id": folder.name, "name": name, "files": files})
 
 
 async def rename(request: Request) -> Response:
-    site, name = site_of(request), validate(NameForm, await fields_of(request)).name
-    folder = upload_folder(site, request.path_params["upload"])
+    name = validate(NameForm, await fields_of(request)).name
+    site, folder = _site_and_folder(request)
     if any(other == name and key != folder.name for key, other in named_sets(site).items()):
         raise UsageError(f"Another set is called {name}. Choose another name.")
     if name:
@@ -82,8 +84,8 @@ async def rename(request: Request) -> Response:
 
 
 def remove(request: Request) -> Response:
-    site, name = site_of(request), request.path_params["name"]
-    folder = upload_folder(site, request.path_params["upload"])
+    site, folder = _site_and_folder(request)
+    name = request.path_params["name"]
     if name not in (path.name for path in folder.glob("[!.]*")):
         raise NotFound(f"{name} is not among these documents.")
     folder = _to_change(site, folder)
@@ -102,11 +104,9 @@ def _to_change(site: Site, folder: Path) -> Path:
 
 async def text_of(request: Request) -> Response:
     """A draft, as Markdown. The file is not kept."""
-    given, data, notices = request.path_params["name"], bytearray(), list[Event]()
-    async for chunk in request.stream():
-        data += chunk
-        if len(data) > LARGEST_DRAFT:
-            raise UsageError(f"{given} is over the limit of {LARGEST_DRAFT // 10**6} MB.")
+    given, notices = request.path_params["name"], list[Event]()
+    refusal = f"{given} is over the limit of {LARGEST_DRAFT // 10**6} MB."
+    data = await body_of(request, LARGEST_DRAFT, refusal)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, _safe_name(given))
         await anyio.Path(path).write_bytes(data)
@@ -132,8 +132,8 @@ def create(request: Request) -> Response:
 
 async def put(request: Request) -> Response:
     """PUT replaces a file of that name, and POST keeps both."""
-    site, given = site_of(request), request.path_params["name"]
-    folder = upload_folder(site, request.path_params["upload"])
+    site, folder = _site_and_folder(request)
+    given = request.path_params["name"]
     name = _safe_name(given)
     if request.method == "POST":
         folder = await run_in_threadpool(_to_change, site, folder)
@@ -167,8 +167,8 @@ async def put(request: Request) -> Response:
 
 async def index(request: Request) -> Response:
     """Lines of JSON: progress and notices, and then a report or an error."""
-    site, loop = site_of(request), asyncio.get_running_loop()
-    library = Library(upload_folder(site, request.path_params["upload"]), settings=site.settings)
+    site, folder = _site_and_folder(request)
+    library, loop = Library(folder, settings=site.settings), asyncio.get_running_loop()
     inbox: asyncio.Queue[dict[str, object] | None] = asyncio.Queue()
 
     def send(message: dict[str, object] | None) -> None:

@@ -61,7 +61,9 @@ export async function offerModels(within) {
   models ??= call("GET", "/api/models").then((response) => response.json());
   const names = await models;
   for (const select of within.querySelectorAll("[data-models]")) {
-    if (select.length === 1) select.append(...names.map((name) => new Option(name)));
+    // The first option may already name the default.
+    const others = names.filter((name) => name !== select.options[0].text);
+    if (select.length === 1) select.append(...others.map((name) => new Option(name)));
   }
 }
 
