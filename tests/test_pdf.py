@@ -4,6 +4,7 @@ import io
 
 import pytest
 from PIL import Image, ImageChops
+from pypdf import PdfWriter
 
 from disputa.documents import ocr, pages
 from disputa.documents.pages import Locked, Unreadable
@@ -275,6 +276,16 @@ def test_a_quote_is_marked_on_a_picture_of_its_page(tmp_path):
         page_picture(path, 1, "the new diesel boats", clipped=True)
     with pytest.raises(Unreadable, match="cannot be drawn"):
         page_picture(path, 2, "")
+
+
+@pytest.mark.parametrize("own", ["", "sesame"])
+def test_a_page_is_drawn_whether_or_not_the_password_is_for_its_file(tmp_path, monkeypatch, own):
+    writer = PdfWriter(clone_from=draw_pdf(tmp_path / "a.pdf", lines(PROSE)))
+    writer.encrypt(own, "owner")
+    writer.write(path := tmp_path / "b.pdf")
+    monkeypatch.setenv("DISPUTA_PDF_PASSWORD", "sesame")
+    assert marked(path, PROSE[1])
+    assert texts(read_document(path, password="sesame")) == [" ".join(PROSE)]
 
 
 def test_a_mark_turns_with_its_page(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -11,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from disputa.documents.about import Declared
 from disputa.documents.cleaning import join_lines, raised, tidy
-from disputa.documents.numbering import numeral
+from disputa.documents.numbering import STYLE_OF_FIRST, numeral
 from disputa.documents.pages import LOWEST_HEADING, Paragraph
 from disputa.documents.tables import Grid, table_texts
 
@@ -40,8 +41,9 @@ _COLOURED_GROUND = re.compile(rf"background(?:-color|-image)?(?!{_WHITE})\s*:", 
 _SUPER = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _SELF_CLOSED = re.compile(r"<(?!br\b)([\w:]+)(\s[^<>]*)?/>")
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w-]+ *[:=]).*?\n\1[ \t]*(\n|\Z)", re.S)
+_FIELD = re.compile(r"""(?m)^(\w+) *[:=] *["'\[]*(.*?)["'\]]*\s*$""")
+_NOTE_MARK = r"\[\^[^\]\s]+\]"
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _MOST_COLUMNS = 200
 _DEEPEST_TABLE = 3
 _LONGEST_CELL = 2000
@@ -70,20 +72,12 @@ def read_html(html: str, css: str = "") -> Contents:
 
 
 def read_markdown(markdown: str) -> Contents:
-    front = _FRONT_MATTER.match(markdown)
-    fields = dict(
-        re.findall(r"""(?m)^(\w+) *[:=] *["'\[]*(.*?)["'\]]*\s*$""", front[0] if front else "")
-    )
-    markdown = re.sub(
-        r"^\[\^[^\]\s]+\]:", "\n", markdown[front.end() if front else 0 :], flags=re.M
-    )
-    paragraphs = paragraphs_of(_MARKDOWN.render(re.sub(r"\[\^[^\]\s]+\]", "", markdown)))
-    authors = re.split(
-        r"""["']?, *["']?| and """, fields.get("author") or fields.get("authors", "")
-    )
-    return paragraphs, Declared(
-        fields.get("title", ""), authors, fields.get("date", ""), curated=True
-    )
+    front = found[0] if (found := _FRONT_MATTER.match(markdown)) else ""
+    fields = defaultdict[str, str](str, _FIELD.findall(front))
+    authors = re.split(r"""["']?, *["']?| and """, fields["author"] or fields["authors"])
+    body = re.sub(rf"(?m)^{_NOTE_MARK}:", "\n", markdown.removeprefix(front))
+    paragraphs = paragraphs_of(_MARKDOWN.render(re.sub(_NOTE_MARK, "", body)))
+    return paragraphs, Declared(fields["title"], authors, fields["date"], curated=True)
 
 
 def paragraphs_of(html: str) -> list[Paragraph]:
@@ -177,7 +171,7 @@ def _level(tag: Tag) -> int:
 
 def _item_numbers(listing: Tag) -> dict[int, str]:
     """By the `id` of each item, as a browser numbers it."""
-    style, numbers = _LIST_STYLES.get(str(listing.get("type")), "decimal"), {}
+    style, numbers = STYLE_OF_FIRST.get(str(listing.get("type")), "decimal"), {}
     count = _whole_number(listing, "start", 1) - 1
     if not re.search(r"list-style(?:-type)?\s*:\s*none", str(listing.get("style"))):
         for item in listing.find_all("li", recursive=False):

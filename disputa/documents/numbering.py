@@ -11,6 +11,8 @@ _ROMAN = list(
     )
 )
 _MOST_IN_LETTERS = 4000
+STYLE_OF_FIRST = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+"""HTML and OpenDocument name a style by its first numeral."""
 
 
 def numeral(number: int, style: str) -> str:

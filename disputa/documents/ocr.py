@@ -3,7 +3,7 @@
 import threading
 from functools import cache
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,24 +12,16 @@ from disputa.errors import DisputaError
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class Line(NamedTuple):
-    text: str
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-
 def installed() -> bool:
     return find_spec("rapidocr") is not None
 
 
-def recognize(picture: np.ndarray) -> list[Line]:
-    """With places in pixels."""
+def recognize(picture: np.ndarray) -> list[tuple[str, list[float]]]:
+    """Each line, with its left, top, right and bottom in pixels."""
     with _ONE_AT_A_TIME:
         found = _engine()(picture)
     return [
-        Line(text, *found.boxes[at].min(axis=0).tolist(), *found.boxes[at].max(axis=0).tolist())
+        (text, found.boxes[at].min(axis=0).tolist() + found.boxes[at].max(axis=0).tolist())
         for at, text in enumerate(getattr(found, "txts", None) or ())
         if text.strip()
     ]

@@ -10,7 +10,7 @@ from lxml import etree  # type: ignore[import-untyped]
 
 from disputa.documents.about import Declared
 from disputa.documents.markup import Contents, paragraphs_of
-from disputa.documents.numbering import Count, Level
+from disputa.documents.numbering import STYLE_OF_FIRST, Count, Level
 from disputa.documents.pages import Unreadable
 
 Element = Any
@@ -20,7 +20,6 @@ _NOT_PROSE = frozenset(
     "binary-data forms table-of-content-source".split()
 )
 _TAGS = {"p": "p", "table": "table", "table-header-rows": "thead", "table-row": "tr"}
-_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman", "": "none"}
 _MOST_REPEATS = 200
 _DEEPEST_STYLE = 20
 
@@ -138,9 +137,6 @@ def _levels(style: Element) -> list[Level]:
         form, shown = given.get("num-format", ""), int(given.get("display-levels", 1))
         numbers = ".".join(f"%{at}" for at in range(max(1, depth - shown + 1), depth + 1))
         pattern = given.get("num-prefix", "") + numbers + given.get("num-suffix", "")
-        levels.append(
-            Level(
-                pattern * bool(form), _STYLES.get(form, "decimal"), int(given.get("start-value", 1))
-            )
-        )
+        numerals = STYLE_OF_FIRST.get(form, "decimal") if form else "none"
+        levels.append(Level(pattern * bool(form), numerals, int(given.get("start-value", 1))))
     return levels

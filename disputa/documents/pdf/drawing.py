@@ -31,10 +31,6 @@ class Drawing:
     depths: dict[bytes, int] = field(default_factory=dict)
     """Of the page's own text objects, by address. Those inside a form are not listed."""
 
-    @property
-    def pictures(self) -> list[Box]:
-        return [cover.box for cover in self.covers if cover.shade is None]
-
 
 def read_drawing(page: PdfPage, frame: Frame) -> Drawing:
     drawing = Drawing()

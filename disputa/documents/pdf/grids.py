@@ -25,16 +25,6 @@ class Table:
     rows: list[list[Cell]]
     """A cell that spans rows or columns stands in each."""
 
-    @property
-    def bold_rows(self) -> int:
-        """At its top."""
-        plain = (
-            at
-            for at, row in enumerate(self.rows)
-            if not all(span.bold for cell in row for span in cell)
-        )
-        return next(plain, len(self.rows))
-
 
 class _Rule(NamedTuple):
     at: float

@@ -23,7 +23,7 @@ class _Gutter(NamedTuple):
     left: float
     right: float
     start: int
-    stop: int = 0
+    stop: int
 
 
 def blocks_of(spans: list[Span], depth: int = 0) -> Iterator[Block]:
@@ -32,11 +32,8 @@ def blocks_of(spans: list[Span], depth: int = 0) -> Iterator[Block]:
     if gutter is None:
         yield from [[line_of(row) for row in rows]] if rows else []
         return
-    before, beside, after = (
-        rows[: gutter.start],
-        rows[gutter.start : gutter.stop],
-        rows[gutter.stop :],
-    )
+    start, stop = gutter.start, gutter.stop
+    before, beside, after = rows[:start], rows[start:stop], rows[stop:]
     left = [span for row in beside for span in row if span.right <= gutter.left]
     right = [span for row in beside for span in row if span.right > gutter.left]
     middle: list[Block]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low
 
@@ -25,31 +24,26 @@ Outline = Sequence[tuple[str, int]]
 """The headings that the file's bookmarks name on a page, with their depths from 0."""
 
 
-@dataclass
-class _Headings:
-    rows: Grid
-    bold: bool
-    box: Box
-
-
 class Composer:
     """Is given a document's pages in order, since a table may go on without its headings."""
 
     def __init__(self, hyphens: Hyphens) -> None:
         self._hyphens = hyphens
-        self._carried: _Headings | None = None
+        self._headings: Grid = []
+        """Those of the last table, and whether they are bold."""
+        self._bold = False
 
     def paragraphs(
         self, blocks: list[Block], body_size: float, outline: Outline, is_cover: bool
     ) -> list[Paragraph]:
-        carried, self._carried = self._carried, None
+        carried, self._headings = self._headings, []
         bookmarks = {_key(title): depth for title, depth in outline}
         sizes = [line.size for b in blocks if isinstance(b, list) for line in b if line.text[3:]]
         title_size = max(sizes, default=0) if is_cover else None
         found: list[Paragraph] = []
         for block in blocks:
             if isinstance(block, Table):
-                found += map(Paragraph, self._rows(block, None if found else carried))
+                found += map(Paragraph, self._rows(block, [] if found else carried))
                 continue
             for at, lines in enumerate(_grouped(block)):
                 texts = [_BULLET.sub("", line.text) for line in lines]
@@ -64,19 +58,16 @@ class Composer:
                     found.append(Paragraph(text, level))
         return found
 
-    def _rows(self, table: Table, carried: _Headings | None) -> list[str]:
+    def _rows(self, table: Table, carried: Grid) -> list[str]:
         grid = [[self._hyphens.in_cell(cell_lines(cell)) for cell in row] for row in table.rows]
-        count = count_heading_rows(grid, table.bold_rows)
-        headings = _Headings(grid[:count], table.bold_rows > 0, table.box)
-        if (
-            carried
-            and carried.rows
-            and len(carried.rows[0]) == len(grid[0])
-            and not (count and headings.bold >= carried.bold)
-        ):
-            headings, count = carried, 0
-        self._carried = headings
-        return [_LEADER.sub(" …", row) for row in row_texts(headings.rows, grid[count:])]
+        is_bold = [all(span.bold for cell in row for span in cell) for row in table.rows]
+        count = count_heading_rows(grid, [*is_bold, False].index(False))
+        has_its_own = count and is_bold[0] >= self._bold
+        if carried and len(carried[0]) == len(grid[0]) and not has_its_own:
+            self._headings, count = carried, 0
+        else:
+            self._headings, self._bold = grid[:count], is_bold[0]
+        return [_LEADER.sub(" …", row) for row in row_texts(self._headings, grid[count:])]
 
 
 def _grouped(lines: list[Span]) -> Iterator[list[Span]]:

@@ -46,14 +46,19 @@ class _Leaf:
 def read_pdf(path: Path, password: str | None, ocr: bool) -> Iterator[Page | Document]:
     with path.open("rb") as file:
         structure = PdfReader(file)
-        with open_pdf(path, _unlock(structure, password)) as pdf:
+        _unlock(structure, password)
+        with open_pdf(path, password) as pdf:
             yield from _Reading(pdf, structure, ocr).pages(path.name)
 
 
 @contextmanager
 def open_pdf(path: Path, password: str | None) -> Iterator[PdfDocument]:
     with PDFIUM:
-        pdf = PdfDocument(path, password=password)
+        try:
+            # Many files are encrypted with an empty password, and refuse that of another file.
+            pdf = PdfDocument(path)
+        except PdfiumError:
+            pdf = PdfDocument(path, password=password)
     try:
         yield pdf
     finally:
@@ -61,15 +66,12 @@ def open_pdf(path: Path, password: str | None) -> Iterator[PdfDocument]:
             pdf.close()
 
 
-def _unlock(structure: PdfReader, password: str | None) -> str | None:
-    """Returns the password if the file needs it. Many are encrypted with an empty one."""
-    if not structure.is_encrypted or structure.decrypt(""):
-        return None
-    if not password:
-        raise Locked("it needs a password; give --password or set DISPUTA_PDF_PASSWORD")
-    if not structure.decrypt(password):
-        raise Locked("the password does not open it")
-    return password
+def _unlock(structure: PdfReader, password: str | None) -> None:
+    if structure.is_encrypted and not structure.decrypt(""):
+        if not password:
+            raise Locked("it needs a password; give --password or set DISPUTA_PDF_PASSWORD")
+        if not structure.decrypt(password):
+            raise Locked("the password does not open it")
 
 
 class _Reading:
@@ -140,13 +142,10 @@ class _Reading:
             sheet = read_sheet(page, layered="/OCProperties" in self._structure.root_object)
             is_scan = sheet.unread in ("picture", "font")
             self._wants_ocr |= is_scan
-            picture = (
-                picture_of(page, sheet.frame, _OCR_PIXELS, grey=False)
-                if is_scan and self._ocr
-                else None
-            )
-        if picture is not None:
-            _add_recognized(sheet, ocr.recognize(picture), max(sheet.frame.size) / _OCR_PIXELS)
+            if recognizes := is_scan and self._ocr:
+                picture = picture_of(page, sheet.frame, _OCR_PIXELS, grey=False)
+        if recognizes:
+            _add_recognized(sheet, ocr.recognize(picture))
         if sheet.has_notes:
             # A broken form must not cost the page its text.
             with suppress(Exception):
@@ -167,12 +166,12 @@ class _Reading:
             return False
 
 
-def _add_recognized(sheet: Sheet, lines: list[ocr.Line], scale: float) -> None:
+def _add_recognized(sheet: Sheet, lines: list[tuple[str, list[float]]]) -> None:
     """What was typed onto the scan is read more surely from the file."""
-    typed = list(sheet.pieces)
-    heights = sorted(line.bottom - line.top for line in lines)
-    for order, (text, *edges) in enumerate(lines, 1 + max((p.order for p in typed), default=0)):
-        box = Box(*(float(edge) * scale for edge in edges))
+    typed, scale = list(sheet.pieces), max(sheet.frame.size) / _OCR_PIXELS
+    heights = sorted(bottom - top for _, (_, top, _, bottom) in lines)
+    for order, (text, edges) in enumerate(lines, 1 + max((p.order for p in typed), default=0)):
+        box = Box(*(edge * scale for edge in edges))
         usual, height = heights[len(heights) // 2] * scale, box.bottom - box.top
         size = 0.85 * (height if height > 1.5 * usual else usual)
         if sum(len(piece.text) for piece in typed if box.holds(piece)) < len(text) / 2:
@@ -232,9 +231,6 @@ def _declared(structure: PdfReader) -> Declared:
         if about := structure.metadata:
             authors = str(about.author or "").replace(" and ", ";")
             several = authors.replace(",", ";") if " " in authors.partition(",")[0] else authors
-            return Declared(
-                str(about.title or ""),
-                [several],
-                created=str(about.get("/CreationDate") and about["/CreationDate"]),
-            )
+            created = about.get("/CreationDate") and about["/CreationDate"]
+            return Declared(str(about.title or ""), [several], created=str(created))
     return Declared()

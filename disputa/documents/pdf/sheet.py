@@ -342,7 +342,8 @@ class _Reader:
             return "font"
         if not letters:
             return "picture" if self._ink(sheet) else "blank"
-        pictured = sum(box.area for box in self._drawing.pictures) / math.prod(self._frame.size)
+        pictures = (cover.box for cover in self._drawing.covers if cover.shade is None)
+        pictured = sum(box.area for box in pictures) / math.prod(self._frame.size)
         if has_text_layer or letters > _LETTERS_OF_A_STAMP or pictured < _SCAN_SHARE:
             return None
         if any(CAPTION.match(line.strip()) for line in self._text.splitlines()):
