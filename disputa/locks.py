@@ -11,18 +11,19 @@ from disputa.records.events import Emit, Notice
 
 # Long enough to outwait another process's `is_driven`.
 _PATIENCE = 0.5
+_POLL = 0.01
 
 
 @contextmanager
 def exclusively(path: Path, work: str, emit: Emit) -> Iterator[None]:
     lock = FileLock(path)
-    if not _take(lock, 2):
-        emit(Notice(text=f"Waiting for another run to finish {work}."))
-        lock.acquire()
     try:
+        held = lock.acquire(2, _POLL)
+    except Timeout:
+        emit(Notice(text=f"Waiting for another run to finish {work}."))
+        held = lock.acquire()
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def lock_path(home: Path, run_id: str) -> Path:
@@ -32,40 +33,28 @@ def lock_path(home: Path, run_id: str) -> Path:
 @contextmanager
 def driving(home: Path, run_id: str, what: str = "") -> Iterator[None]:
     """Be a run's one driver. Unlike `exclusively`, this refuses to wait for another."""
-    lock = FileLock(lock_path(home, run_id), thread_local=False)
+    path = lock_path(home, run_id)
     try:
-        lock_path(home, run_id).parent.mkdir(parents=True, exist_ok=True)
-        taken = _take(lock, _PATIENCE)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        held = FileLock(path, thread_local=False).acquire(_PATIENCE, _POLL)
+    except Timeout:
+        who = what or f"Run {run_id}"
+        raise DisputaError(f"{who} is running in another process. Stop it there first.") from None
     except OSError as error:
         raise unusable(home, error.strerror) from None
-    if not taken:
-        what = what or f"Run {run_id}"
-        raise DisputaError(f"{what} is running in another process. Stop it there first.")
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def is_driven(home: Path, run_id: str) -> bool:
-    if not lock_path(home, run_id).exists():
+    path = lock_path(home, run_id)
+    if not path.exists():
         return False
-    lock = FileLock(lock_path(home, run_id))
     try:
-        if not _take(lock, 0):
-            return True
-    except OSError:
-        return False
-    lock.release()
-    return False
-
-
-def _take(lock: FileLock, seconds: float) -> bool:
-    try:
-        lock.acquire(timeout=seconds, poll_interval=0.01)
-    except Timeout:
-        return False
-    return True
+        with FileLock(path, timeout=0):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
 
 
 @contextmanager
