@@ -48,7 +48,7 @@ def test_an_effect_that_is_not_significant_is_none():
 def test_other_trials_are_set_aside_only_where_the_motion_names_one(server, trials):
     library = disputa.Library(trials)
     library.update()
-    named = of_something_else(library, "We should paint playground markings")
+    named = of_something_else(library, "We should paint playground markings for children")
     assert sorted(named) == ["pitch.md", "pool.md"]
     assert of_something_else(library, "Schools should do more for exercise") == []
 

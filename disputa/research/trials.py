@@ -18,7 +18,9 @@ _TRIAL = re.compile(
 )
 _ARGUING = re.compile(r"abstract|introduction|background|discussion|conclu|limitation", re.I)
 _OUTCOME = re.compile(rf"{RESULT}|{NO_EFFECT}|\b(?:significant|effective)", re.IGNORECASE)
-_STATISTICS = re.compile(r"\bcluster(?:ing| effects?)\b|^Adjust(?:ment|ing) for\b", re.IGNORECASE)
+_STATISTICS = re.compile(
+    r"\bcluster(?:ing| effects?)\b|\badjust(?:ment|ing)\b.{0,40} made no\b", re.IGNORECASE
+)
 _PASSAGES = 400
 _MOST_TRIALS = 12
 _OPENING = 4
@@ -39,21 +41,25 @@ def is_procedure(sentence: str, passage: Passage) -> bool:
 def of_something_else(library: Library, motion: str) -> list[str]:
     """Where the motion names what a few trials tested, the others. Words and meaning must agree."""
     titles = {source: about.title or "" for source, about in library.sources().items()}
-    names = [s for s, title in titles.items() if _TRIAL.search(title) and not UNDONE.search(title)]
+    names = [source for source, title in titles.items() if _TRIAL.search(title)]
     if not 1 < len(names) <= _MOST_TRIALS:
         return []
     trials = {passages[0].source: passages for passages in documents(library, names)}
     nearness = {source: _nearness(library, motion, each) for source, each in trials.items()}
     shares = {source: _shares(each) for source, each in trials.items()}
-    nearest, tested = max(trials, key=nearness.__getitem__), set[str]()
-    for word in content(motion):
-        share = shares[nearest].get(word, 0)
-        alike = {source for source in trials if shares[source].get(word, 0) >= share / 3}
-        if share >= _SUBJECT and len(alike) <= len(trials) / 2:
-            tested |= alike
+    nearest = max(trials, key=nearness.__getitem__)
+    # The motion's rarest word names the thing. Others, such as "health", name what it is for.
+    sharing = (
+        [source for source in trials if shares[source].get(word, 0) >= share / 3]
+        for word in sorted(content(motion))
+        if (share := shares[nearest].get(word, 0)) >= _SUBJECT
+    )
+    tested = min(sharing, key=len, default=names)
     others = [source for source in trials if source not in tested]
-    is_clear = all(nearness[nearest] - nearness[source] >= _CLEAR_LEAD for source in others)
-    return others if is_clear else []
+    # With a mere plan left, there would be no evidence at all.
+    lead = _CLEAR_LEAD * (2 if UNDONE.search(titles[nearest]) else 1)
+    is_clear = all(nearness[nearest] - nearness[source] >= lead for source in others)
+    return others if is_clear and len(tested) <= len(others) else []
 
 
 def documents(library: Library, sources: Sequence[str]) -> Iterator[list[Passage]]:
