@@ -34,16 +34,20 @@ def _templates(folder: Path) -> dict[str, Path]:
     return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*.md"))}
 
 
+def _environment(sources: dict[str, str]) -> SandboxedEnvironment:
+    return SandboxedEnvironment(
+        loader=FunctionLoader(sources.get),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
 class Prompts:
     def __init__(self, overrides: Path | None = None) -> None:
         self._sources = dict(_our_sources())
         self.notices: list[str] = []
-        self._jinja = SandboxedEnvironment(
-            loader=FunctionLoader(self._sources.get),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
+        self._jinja = _our_environment() if overrides is None else _environment(self._sources)
         if overrides is not None:
             if not overrides.is_dir():
                 raise UsageError(f"The prompts folder {overrides} does not exist.")
@@ -84,6 +88,12 @@ class Prompts:
         for included in meta.find_referenced_templates(tree):
             found |= self._variables(_our_sources().get(included or "", ""))
         return found
+
+
+@cache
+def _our_environment() -> SandboxedEnvironment:
+    """Shared by all runs, so that each template is compiled once."""
+    return _environment(_our_sources())
 
 
 @cache
