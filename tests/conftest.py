@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -26,6 +27,17 @@ OUR_VARIABLES = (
     "LANGSMITH_",
     "LANGCHAIN_",
 )
+
+
+def pytest_configure():
+    # Tests start many processes, which would each compile every import anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    gc.set_threshold(10_000)
+
+
+def pytest_collection_finish():
+    """What is imported stays, so no later collection of garbage need look at it."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -5,9 +5,11 @@ import json
 import math
 import random
 import re
+import socket
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -273,6 +275,9 @@ class FakeServer(ThreadingHTTPServer):
 
     def __exit__(self, *error):
         self.closing.set()
+        # Where the system allows it, this wakes the serving thread before its next poll.
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
         self.shutdown()
         self.server_close()
 
@@ -329,6 +334,8 @@ def tagged(name):
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    # What is said without a pause is sent at once, and wakes the client once.
+    wbufsize = -1
 
     def log_message(self, *args):
         pass
@@ -427,6 +434,7 @@ class Handler(BaseHTTPRequestHandler):
         words = re.findall(r"\s*\S+|\s+", say.text)
         for n, word in enumerate(words):
             if say.token_delay:
+                self.wfile.flush()
                 time.sleep(say.token_delay)
             alternatives = say.probabilities if n == 0 and call.body.get("logprobs") else None
             content = [{"type": "text", "text": word}] if say.in_parts else word
@@ -434,9 +442,11 @@ class Handler(BaseHTTPRequestHandler):
         start = "" if call.api == "ollama" else "data: "
         if say.fault == "stall":
             # Comments keep a connection alive, and so defeat a plain read timeout.
+            self.wfile.flush()
             while not self.server.closing.wait(0.05):
                 if start:
                     self.send_chunk(": keep-alive\n\n")
+                    self.wfile.flush()
         elif say.fault == "error":
             error = {"message": "provider fell over", "code": 502} if start else "runner fell over"
             self.send_chunk(

@@ -113,7 +113,7 @@ def test_summaries_lose_what_the_speeches_do_not_say(debate, server):
 
 def test_a_persona_is_held_to_the_documents_too(server, documents):
     server.queue(*[f"{INVENTED}. {REASON}"] * 2, when=lambda call: not call.checks)
-    run = disputa.chat(MOTION, turns=2, knowledge=documents)
+    run = disputa.chat(MOTION, turns=2, pause=0, knowledge=documents)
     first = next(turn for turn in run.turns if turn.model)
     assert (first.text, first.claims) == (REASON, [])
     assert "insomnia" not in server.writing[-1].prompt
