@@ -4,10 +4,13 @@ import os
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import httpx
 import pytest
+from langchain_core.language_models import FakeListChatModel
 
+import disputa
 from tests.conftest import OUR_VARIABLES, SHARED_CACHE
 from tests.fake_server import FakeServer
 from tests.support import MOTION, ROOT, free_port, program, spawn, wait_until
@@ -163,3 +166,30 @@ def test_a_debate_is_sent_to_it_with_server(studio, cli):
     assert (waiting["status"], len(waiting["turns"])) == ("waiting", 12)
     done = cli("resume", waiting["id"], "--winner", "negative", "--json").json
     assert (done["status"], done["verdict"]["winner"]) == ("done", "negative")
+
+
+def test_a_check_is_sent_to_it_with_server(studio, cli):
+    Path("memo.md").write_text("Human error is the major factor in 49 percent of fatal crashes.")
+    there = ["check", "memo.md", "--server", str(studio.base_url)]
+    result = cli(*there, "--library", "example", "-m", "b", "--strict", "-o", "out.html", "--json")
+    [claim] = result.json["claims"]
+    assert (result.code, result.json["status"], result.json["settings"]["model"]) == (
+        1,
+        "done",
+        "b",
+    )
+    assert (claim["support"], claim["source"]) == ("contradicted", "road-safety.md")
+    assert "94 percent" in Path("out.html").read_text(encoding="utf-8")
+
+    refused = cli(*there, "--knowledge", ".")
+    assert (refused.code, "--library" in refused.err) == (2, True)
+
+
+def test_a_case_is_sent_to_it_with_server(studio):
+    events, there = [], {"server": str(studio.base_url), "library": "example", "depth": "quick"}
+    run = disputa.case(MOTION, "negative", model="b", on_event=events.append, **there)
+    assert (run.status, run.case.side, run.settings["model"]) == ("done", "negative", "b")
+    assert [event.turn for event in events if event.type == "turn_ended"] == run.turns
+    assert run.cards
+    with pytest.raises(disputa.UsageError, match="cannot be sent"):
+        disputa.case(MOTION, model=FakeListChatModel(responses=["No."]), **there)

@@ -55,10 +55,7 @@ def check_claim(
     """Whether the evidence shows the claim: `.support`, `.probability` and `.reason`."""
     if not (isinstance(claim, str) and isinstance(evidence, str)):
         raise UsageError("The claim and the evidence must each be a string.")
-    settings, objects = settings_from(config, "check", {"model": model})
-    services = Services(settings, objects=objects)
-    name = settings.check.model or services.models.default()
-    return Checker(Step(services, ignore), name).check(claim, evidence)
+    return Checker(*_asking(config, "check", model)).check(claim, evidence)
 
 
 def side_of(
@@ -69,11 +66,15 @@ def side_of(
         raise UsageError("The motion and the point must each be a string with some words.")
     if len(motion) > LONGEST_MOTION:
         raise UsageError(f"The motion is over {LONGEST_MOTION} characters. Shorten it.")
-    settings, objects = settings_from(config, "debate", {"model": model})
-    services = Services(settings, objects=objects)
-    name = settings.debate.model or services.models.default()
-    leaning = Sides(Step(services, ignore), name, " ".join(motion.split())).of(point)
+    leaning = Sides(*_asking(config, "debate", model), " ".join(motion.split())).of(point)
     return round(leaning.affirmative, 4) if leaning else 0.5
+
+
+def _asking(config: File | None, job: str, model: Model | None) -> tuple[Step, str]:
+    """For one question outside a run: a step, and the name of the model to ask."""
+    settings, objects = settings_from(config, job, {"model": model})
+    services = Services(settings, objects=objects)
+    return Step(services, ignore), getattr(settings, job).model or services.models.default()
 
 
 def _check(text: str | Path, config: File | None, options: dict[str, Any], emit: Emit) -> Driver:

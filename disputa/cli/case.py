@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from disputa.cli.debate import depth_option
-from disputa.cli.options import cap_options, config_option, json_option, settings_from
+from disputa.cli.options import run_options, server_option, settings_from
 
 
 @click.command()
@@ -20,7 +20,7 @@ from disputa.cli.options import cap_options, config_option, json_option, setting
 @click.option(
     "--knowledge", type=click.Path(), metavar="PATH", help="Your documents: a folder or a file."
 )
-@click.option("--library", metavar="NAME", help="Documents that the settings name.")
+@click.option("--library", metavar="NAME", help="Documents that the settings or a server name.")
 @click.option("--no-rag", is_flag=True, help="Use no documents.")
 @click.option("-m", "--model", metavar="MODEL", help="The model that researches and writes.")
 @click.option("--checker-model", metavar="M", help="The model that checks claims.")
@@ -30,9 +30,8 @@ from disputa.cli.options import cap_options, config_option, json_option, setting
     "--length", metavar="LENGTH", help="Of a contention: short, medium, long, or a number of words."
 )
 @click.option("--seed", type=int, metavar="N", help="Make the run repeatable.")
-@cap_options
-@config_option
-@json_option
+@server_option
+@run_options
 def case(
     motion: str, side: str, no_rag: bool, config: Path | None, as_json: bool, **flags: Any
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from disputa.cli.options import cap_options, config_option, json_option, settings_from
+from disputa.cli.options import FILE, run_options, server_option, settings_from
 
 
 @click.command()
@@ -21,13 +21,12 @@ from disputa.cli.options import cap_options, config_option, json_option, setting
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path, dir_okay=False),
+    type=FILE,
     metavar="FILE",
     help="Write the text with its marks, as .md or .html.",
 )
-@cap_options
-@config_option
-@json_option
+@server_option
+@run_options
 def check(
     file: Path, strict: bool, output: Path | None, config: Path | None, as_json: bool, **flags: Any
 ) -> None:

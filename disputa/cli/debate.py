@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from disputa.cli.options import Command, cap_options, config_option, json_option, settings_from
+from disputa.cli.options import (
+    Command,
+    cap_options,
+    config_option,
+    json_option,
+    server_option,
+    settings_from,
+)
 
 depth_option = click.option(
     "--depth",
@@ -38,7 +45,7 @@ _OPTIONS = (
     click.option("--embedding-model", metavar="M", help="The model that indexes documents."),
     click.option("--pause", type=float, metavar="SECONDS", help="Wait between turns."),
     click.option("--seed", type=int, metavar="N", help="Make the run repeatable."),
-    click.option("--server", metavar="URL", help="Debate on an Agent Protocol server."),
+    server_option,
     json_option,
 )
 

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from disputa.cli.debate import debate_flags, debate_options
-from disputa.cli.options import cap_options, print_json, settings_from
+from disputa.cli.options import FILE, cap_options, print_json, settings_from
 
 if TYPE_CHECKING:
     from disputa.records.events import Emit
     from disputa.reports.export import Experiment
 
-_FILE = click.Path(path_type=Path, dir_okay=False)
 _output_option = click.option(
     "-o",
     "--output-dir",
@@ -25,7 +24,7 @@ _output_option = click.option(
 
 
 @click.command()
-@click.argument("motions", type=_FILE)
+@click.argument("motions", type=FILE)
 @click.option("-m", "--models", metavar="A,B,C", help="The contestants, with commas.  [required]")
 @click.option("--name", help="Names its files.  [default: the name of MOTIONS]")
 @click.option("--concurrency", type=int, metavar="N", help="Debates at once.")
@@ -54,14 +53,11 @@ def tournament(
 
     from disputa.experiments.tournament import hold_tournament
 
-    result = _conduct(
-        lambda emit: hold_tournament(settings, name, listed, emit), output_dir, name, as_json
-    )
-    sys.exit(int(result.failed))
+    _conduct(lambda emit: hold_tournament(settings, name, listed, emit), output_dir, name, as_json)
 
 
 @click.command()
-@click.argument("questions", type=_FILE)
+@click.argument("questions", type=FILE)
 @click.option("-m", "--model", metavar="MODEL", help="The model for all three methods.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Take a sample of N questions.")
 @click.option(
@@ -99,12 +95,10 @@ def compare(
     def run(emit: "Emit") -> "Experiment":
         return compare_methods(settings, read_questions(questions, emit), emit, limit, minutes)
 
-    sys.exit(int(_conduct(run, output_dir, questions.stem, as_json).failed))
+    _conduct(run, output_dir, questions.stem, as_json)
 
 
-def _conduct(
-    run: Callable[["Emit"], "Experiment"], folder: Path, name: str, as_json: bool
-) -> "Experiment":
+def _conduct(run: Callable[["Emit"], "Experiment"], folder: Path, name: str, as_json: bool) -> None:
     from disputa.cli.terminal import Terminal
     from disputa.errors import Stopped
     from disputa.reports.experiments import findings
@@ -118,11 +112,11 @@ def _conduct(
         except KeyboardInterrupt:
             raise Stopped("Stopped. The same command goes on from here.") from None
     if as_json:
-        print_json(result.model_dump(mode="json"))
+        print_json(result)
     else:
         found = findings(result)
         terminal.table(found.table)
         terminal.show("\n" + "\n".join(found.notes))
     written = export_experiment(result, folder, name)
     terminal.say(f"Wrote {', '.join(map(str, written))}.", "dim")
-    return result
+    sys.exit(int(result.failed))

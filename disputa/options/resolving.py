@@ -115,6 +115,8 @@ def _setting_keys(job: str) -> dict[str, str]:
         for name in type(Settings.model_fields[table].default).model_fields
     }
     keys["knowledge"] = keys.pop("path")
-    top_level = ("model", "prompts", "server") if "debate" in tables else ("model", "prompts")
+    top_level = (
+        ("model", "prompts") if job in ("chat", "refine") else ("model", "prompts", "server")
+    )
     caps = {name: name for name in ("max_tokens", "max_cost")}
     return caps | keys | {name: name for name in top_level}

@@ -1,4 +1,4 @@
-"""A debate on an Agent Protocol server. The server's state is the truth; its stream a preview."""
+"""A run on an Agent Protocol server. The server's state is the truth; its stream a preview."""
 
 import os
 import queue
@@ -84,7 +84,7 @@ class RemoteRun:
             try:
                 ended = self._follow(job)
             except Stopped:
-                # Only a stop cancels. If the server is lost, the debate may still finish there.
+                # Only a stop cancels. If the server is lost, the run may still finish there.
                 with suppress(httpx.HTTPError):
                     client.runs.cancel(self._thread, job)
                 raise

@@ -8,8 +8,8 @@ from typing import Any
 from disputa.documents.readers import KINDS
 from disputa.errors import UsageError
 from disputa.objects import Objects, has_objects
-from disputa.options.case import CaseInput
-from disputa.options.check import CheckInput
+from disputa.options.case import CaseInput, CaseOptions
+from disputa.options.check import CheckInput, CheckOptions
 from disputa.options.debate import DEFAULT_LIBRARY
 from disputa.options.loading import override
 from disputa.options.models import from_llm_name
@@ -21,6 +21,7 @@ from disputa.records.people import PERSON, Answer, read_answer
 from disputa.records.run import Json, Kind
 from disputa.retrieval.library import Library, has_documents
 from disputa.runs.driver import Driver
+from disputa.runs.jobs import JOBS
 from disputa.runs.store import RunStore
 from disputa.text.files import require_writable
 from disputa.text.printable import printable
@@ -45,7 +46,7 @@ def start(
 ) -> Driver:
     """A new run, unless `run_id` names a stored one: that one goes on, under `settings`."""
     objects = objects or Objects()
-    if objects and settings.server and kind == "debate":
+    if objects and settings.server and JOBS[kind].remote:
         raise UsageError(f"LangChain objects cannot be sent to {settings.server}. Name its models.")
     objects.require(as_keywords(settings, graph_input))
     driver = Driver(settings, run_id or new_run_id(), objects, graph_input)
@@ -69,7 +70,8 @@ def start_debate(
 def start_case(
     settings: Settings, motion: str, side: str, objects: Objects | None = None
 ) -> Driver:
-    request = validate(CaseInput, settings.case.model_dump() | {"motion": motion, "side": side})
+    options = _options(settings, settings.case) | {"motion": motion, "side": side}
+    request = validate(CaseInput, options)
     graph_input = request.model_dump(mode="json")
     return start(pin_knowledge(settings), "case", request.motion, graph_input, objects)
 
@@ -111,15 +113,22 @@ def start_check(
     settings: Settings, text: str, file: Path | None = None, objects: Objects | None = None
 ) -> Driver:
     """`file` is where `text` was read."""
-    options = settings.check.model_dump() | {"text": text}
+    options = _options(settings, settings.check) | {"text": text}
     if file:
         options["name"] = printable(file.name)
     request = validate(CheckInput, options)
     settings = pin_knowledge(settings)
-    _require_sources(settings, request.library or DEFAULT_LIBRARY, file)
+    if not settings.server:
+        _require_sources(settings, request.library or DEFAULT_LIBRARY, file)
     opening = textwrap.shorten(text[: 10 * _LONGEST_TOPIC], _LONGEST_TOPIC, placeholder="…")
     topic = request.name if file else opening
     return start(settings, "check", topic, request.model_dump(mode="json"), objects)
+
+
+def _options(settings: Settings, table: CaseOptions | CheckOptions) -> Json:
+    """A server has its own default, which must not replace a model that the user named."""
+    named = {"model": table.model or settings.model} if settings.server else {}
+    return table.model_dump() | named
 
 
 def _require_sources(settings: Settings, library: str, file: Path | None) -> None:
