@@ -1,6 +1,7 @@
 """The real cluster, started as the manual says, for tests and benchmarks."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -21,10 +22,7 @@ def has_databases():
 
 
 @dataclass
-class Cluster:
-    url: str
-    chroma: str
-    token: str
+class Machine:
     folder: Path
     process: psutil.Popen
 
@@ -33,6 +31,44 @@ class Cluster:
 
     def logs(self):
         return "\n".join(log.read_text()[-3000:] for log in (self.folder / "logs").iterdir())
+
+    def wait_for(self, condition):
+        def holds():
+            assert self.process.poll() is None, self.logs()
+            with suppress(httpx.TransportError, psutil.Error):
+                return condition()
+            return False
+
+        wait_until(holds, seconds=600)
+
+    def listening_workers(self):
+        sockets = (each for worker in self.workers() for each in worker.net_connections())
+        return sum(each.status == "LISTEN" for each in sockets)
+
+
+@dataclass
+class Cluster:
+    port: int
+    secrets: dict
+    machines: list[Machine]
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def chroma(self):
+        return f"http://127.0.0.1:{self.port + 3}"
+
+    @property
+    def token(self):
+        return self.secrets["DISPUTA_SERVER_TOKEN"]
+
+    def workers(self):
+        return [worker for machine in self.machines for worker in machine.workers()]
+
+    def logs(self):
+        return "\n".join(machine.logs() for machine in self.machines)
 
 
 def four_free_ports():
@@ -45,42 +81,46 @@ def four_free_ports():
 
 
 @contextmanager
-def running_cluster(environment, settings="", workers=2):
-    port = four_free_ports()
+def _machine(environment, settings, secrets=None):
+    """The first, or with its `secrets` one that has only workers."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # Under root, Postgres runs as another user, who must be able to pass through.
         folder.chmod(0o711)
         (folder / "logs").mkdir()
         (folder / "disputa.toml").write_text(settings)
-        own = {"CLUSTER_DIR": name, "CLUSTER_PORT": str(port), "CLUSTER_WORKERS": str(workers)}
+        if secrets:
+            shutil.copy(secrets, folder)
         with (folder / "logs/start.log").open("w") as log:
             process = psutil.Popen(
-                [ROOT / "cluster/start"],
+                [ROOT / "cluster/start", *["workers"] * bool(secrets)],
                 cwd=folder,
-                env=os.environ | environment | own | {"DISPUTA_HOME": str(folder / "home")},
+                env=environment | {"CLUSTER_DIR": name, "DISPUTA_HOME": str(folder / "home")},
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
-        host = "http://127.0.0.1"
-        cluster = Cluster(f"{host}:{port}", f"{host}:{port + 3}", "", folder, process)
-
-        def is_up():
-            assert process.poll() is None, cluster.logs()
-            with suppress(httpx.TransportError, psutil.Error):
-                httpx.get(f"{cluster.url}/health", trust_env=False)
-                listening = [
-                    any(each.status == "LISTEN" for each in worker.net_connections())
-                    for worker in cluster.workers()
-                ]
-                return sum(listening) == workers
-            return False
-
         try:
-            wait_until(is_up, seconds=600)
-            cluster.token = (folder / "secrets").read_text().split()[1].partition("=")[2]
-            yield cluster
+            yield Machine(folder, process)
         finally:
             with suppress(psutil.NoSuchProcess):
                 process.terminate()
                 process.wait()
+
+
+@contextmanager
+def running_cluster(environment, settings="", workers=2, machines=1):
+    """`workers` on each machine. A machine is a folder with an install of its own."""
+    port = four_free_ports()
+    own = {"CLUSTER_PORT": str(port), "CLUSTER_WORKERS": str(workers)}
+    environment = os.environ | environment | own
+    with ExitStack() as stack:
+        first = stack.enter_context(_machine(environment, settings))
+        first.wait_for((first.folder / "supervisord.pid").exists)
+        file = first.folder / "secrets"
+        secrets = dict(re.findall(r"export (\w+)=(\w+)", file.read_text()))
+        added = (_machine(environment, settings, file) for _ in range(machines - 1))
+        cluster = Cluster(port, secrets, [first, *map(stack.enter_context, added)])
+        first.wait_for(lambda: httpx.get(f"{cluster.url}/health", trust_env=False).is_success)
+        for machine in cluster.machines:
+            machine.wait_for(lambda machine=machine: machine.listening_workers() == workers)
+        yield cluster

@@ -1,6 +1,10 @@
-"""Aegra on real Postgres, Redis and Chroma, with two workers and two scripted model servers."""
+"""Aegra on real Postgres, Redis and Chroma, with two scripted model servers.
+
+Of its two workers, one is on the first machine, and `cluster/start workers` adds the other.
+"""
 
 import os
+import subprocess
 import threading
 from collections import Counter
 from pathlib import Path
@@ -13,7 +17,7 @@ from disputa.records.events import Token, TurnEnded
 from tests.cluster import has_databases, running_cluster
 from tests.conftest import SHARED_CACHE
 from tests.fake_server import FakeServer, Refuse, Say, sensible
-from tests.support import MOTION, require, spawn, wait_until
+from tests.support import MOTION, ROOT, require, spawn, wait_until
 
 SHORT_LEASES = {
     "LEASE_DURATION_SECONDS": "7",
@@ -35,7 +39,8 @@ def running(models):
     require(has_databases(), "Postgres and Redis")
     hosts = [each.url for each in models]
     environment = models[0].environment | SHORT_LEASES | {"DISPUTA_CACHE": SHARED_CACHE}
-    with running_cluster(environment, f"[models]\nretries = 0\nollama_hosts = {hosts}") as cluster:
+    settings = f"[models]\nretries = 0\nollama_hosts = {hosts}"
+    with running_cluster(environment, settings, workers=1, machines=2) as cluster:
         yield cluster
 
 
@@ -96,7 +101,7 @@ def test_every_debate_finishes_once_though_a_worker_is_killed(cluster, models, d
         assert {speech.citations[0].source for speech in run.speeches} <= {"air.md", "shops.txt"}
     threads = ask(cluster, "/threads/search", {"limit": 100})
     jobs = [job for each in threads for job in ask(cluster, f"/threads/{each['thread_id']}/runs")]
-    ours = [job["status"] for job in jobs if "on day" in job["input"]["motion"]]
+    ours = [job["status"] for job in jobs if "on day" in job["input"].get("motion", "")]
     assert ours == ["success"] * 8
 
     calls = [call for each in models for call in each.speeches if "first try" not in call.prompt]
@@ -105,6 +110,27 @@ def test_every_debate_finishes_once_though_a_worker_is_killed(cluster, models, d
     assert spoken["Nora"] == 8 + 2, "only the two speeches under way are asked for again"
     assert all(each.calls for each in models)
     wait_until(lambda: len(cluster.workers()) == 2)
+    added = cluster.machines[1]
+    assert added.process.children() == added.workers()
+    assert any((added.folder / "home/indexes").iterdir()), "it copied the library, to debate"
+
+
+def test_workers_need_the_first_machines_secrets():
+    result = subprocess.run([ROOT / "cluster/start", "workers"], capture_output=True, text=True)
+    assert (result.returncode, "Copy the first machine's secrets" in result.stderr) == (1, True)
+
+
+def test_a_failed_case_and_a_failed_check_resume_there(cluster, models, cli):
+    Path("memo.md").write_text("Human error is the major factor in 94 percent of fatal crashes.")
+    there = ("--library", "example", "--server", cluster.url, "--json")
+    script(models, lambda call: None if call.researches else Refuse(400, "out of order"))
+    case = cli("case", MOTION, "--side", "negative", "--depth", "quick", *there)
+    check = cli("check", "memo.md", *there)
+    assert [(each.code, "out of order" in each.err) for each in (case, check)] == [(1, True)] * 2
+
+    script(models, lambda call: None)
+    assert disputa.resume(case.json["id"]).case.contentions
+    assert [claim.support for claim in disputa.resume(check.json["id"]).claims] == ["supported"]
 
 
 def test_a_debate_streams_and_lands_in_the_local_store(cluster, models):
@@ -136,7 +162,8 @@ def test_it_wants_its_token_and_listens_on_loopback(cluster, cli):
     result = cli("debate", MOTION, "--server", cluster.url)
     assert result.code == 1
     assert "refused the token" in result.err
-    sockets = [each for child in cluster.process.children() for each in child.net_connections()]
+    children = [child for machine in cluster.machines for child in machine.process.children()]
+    sockets = [each for child in children for each in child.net_connections()]
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
 
 
