@@ -40,13 +40,13 @@ _MEMO = (
     "Autonomous cars needed testing in mist and darkness. Obstacles block the view of cyclists. "
     "Most autonomous cars are painted green. The autonomous buses were all stolen by hackers."
 )
+_KEPT = {"status", "turns", "cards", "verdict", "documents", "claims", "case"}
 _MOST_RESUMES = 300
 
 # Children fork from a process that has made the slow imports, so that kills land in our work.
 _PROCESSES = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
-_PRELOADED = "graphs.debate graphs.refine graphs.chat retrieval.vectors retrieval.keywords \
-documents.pdf.reading llm.ollama_chat llm.hosted_chat retrieval.embedding_servers \
-cli.following".split()
+_PRELOADED = "cli.following retrieval.vectors retrieval.keywords retrieval.embedding_servers \
+documents.pdf.reading llm.ollama_chat llm.hosted_chat".split()
 if os.name == "posix":
     _PROCESSES.set_forkserver_preload([__name__, *(f"disputa.{name}" for name in _PRELOADED)])
 
@@ -113,7 +113,7 @@ class Attempt:
     def outcome(self):
         """All that a user keeps of it."""
         run = self.stored()
-        kept = run.model_dump(include={"status", "turns", "verdict", "documents", "claims", "case"})
+        kept = run.model_dump(include=_KEPT)
         for document in kept["documents"]:
             del document["usage"]["seconds"]
         files = {file.name: file.read_text() for file in Path(self.folder, "out").glob("*")}
@@ -141,11 +141,11 @@ class Campaign:
         expected, seconds = self.calm(job)
         landed = Counter()
         while landed.total() < count:
-            attempt, calls = Attempt(self._root, job), len(self._server.calls)
+            attempt, self._server.calls = Attempt(self._root, job), []
             # Some runs are killed again while they resume.
             for _ in range(min(self._chance.choice([1, 2]), count - landed.total())):
                 if attempt.go(kill_after=self._chance.uniform(0, seconds)) is None:
-                    landed["later" if len(self._server.calls) > calls else "indexing"] += 1
+                    landed["later" if self._server.calls else "indexing"] += 1
             result = attempt.go()
             assert result.code == 0, result.err
             assert attempt.outcome() == expected
@@ -154,7 +154,7 @@ class Campaign:
     def failing_calls(self, job, retries):
         """Returns how many calls failed, of how many, and how often the run stopped."""
         expected, _ = self.calm(job)
-        attempt, tally = Attempt(self._root, job, retries, stall=0.5), Counter()
+        attempt, tally = Attempt(self._root, job, retries, stall=0.15), Counter()
 
         def flaky(call):
             failure = self._chance.choice(FAILURES) if self._chance.random() < 0.5 else None

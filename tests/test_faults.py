@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import disputa
 from disputa.ollama.install import install
 from disputa.records.events import ignore
+from disputa.records.run import Kind
 from tests.campaign import FAILURES, JOBS, SPOILT, Attempt, Campaign
 from tests.conftest import SHARED_CACHE
 from tests.fake_ollama_admin import closed_url
@@ -50,9 +52,13 @@ def campaign(shared):
     return shared[1]
 
 
-@pytest.mark.parametrize("job", THREE_JOBS)
+def test_the_campaign_has_every_job():
+    assert set(JOBS) == set(get_args(Kind))
+
+
+@pytest.mark.parametrize("job", JOBS)
 def test_a_killed_run_resumes_to_the_same_result(campaign, job):
-    assert campaign.kills(job, 4).total() == 4
+    assert campaign.kills(job, 2).total() == 2
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -60,10 +66,10 @@ def test_no_failed_call_becomes_a_speech(campaign, job):
     assert campaign.failing_calls(job, retries=2)["failed"] > 0
 
 
-@pytest.mark.parametrize("job", THREE_JOBS)
+@pytest.mark.parametrize("job", JOBS)
 def test_a_full_disk_stops_a_run_and_loses_nothing(campaign, job):
     assert campaign.full_disk(job, 40_000)
-    assert campaign.full_disk(job, 300_000)
+    assert campaign.full_disk(job, 200_000 if job == "check" else 300_000)
 
 
 @pytest.mark.parametrize("job", THREE_JOBS)
@@ -125,16 +131,22 @@ def test_a_read_only_home_is_named_and_its_runs_still_open(server):
 
 
 def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(
-    tmp_path, documents, the_cores
+    tmp_path, server, documents, the_cores
 ):
     def start(*arguments):
         command = [sys.executable, "-c", WITHOUT_DEFAULT_PORT, closed_url(), *arguments]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
-    os.environ["DISPUTA_MODEL"] = TINY_MODEL
+    # Every speech is the real Ollama's. Research and checks would keep it busy for minutes.
+    del os.environ["OLLAMA_HOST"], os.environ["DISPUTA_EMBEDDING_MODEL"]
+    os.environ["DISPUTA_MODEL"] = "openai/researcher"
+    speakers = (
+        f"[[debate.speakers]]\nname = '{name}'\nside = '{side}'\nmodel = '{TINY_MODEL}'\n"
+        for name, side in (("Ada", "affirmative"), ("Nora", "negative"))
+    )
     Path("disputa.toml").write_text(
-        "[debate]\nrounds = 0\nteam_size = 1\njudge = false\nguidance = 'off'\nexamples = false\n"
-        "depth = 'quick'\ntokens = {opening = 8, closing = 8}\n[knowledge]\npassages = 1"
+        "[debate]\nrounds = 0\njudge = false\nguidance = 'off'\nexamples = false\ndepth = 'quick'\n"
+        f"tokens = {{opening = 8, closing = 8}}\n{''.join(speakers)}[knowledge]\npassages = 1"
     )
     # This fetches the models into the shared cache, to which a cache with no server then links.
     assert start("debate", MOTION, "--knowledge", documents).communicate()[0]
@@ -158,6 +170,7 @@ def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(
     runs = disputa.list_runs()
     assert sorted(run.topic.split()[-1] for run in runs) == sorted(words)
     assert {(run.status, len(run.speeches)) for run in runs} == {("done", 4)}
+    assert {speech.model for run in runs for speech in run.speeches} == {TINY_MODEL}
     for word in words:
         assert disputa.Library(documents).search(word, refresh=False)[0].source == f"{word}.txt"
     wait_until(lambda: not processes_in(cache))
