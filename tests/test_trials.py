@@ -31,6 +31,7 @@ def trials(tmp_path):
     [
         ("A trial", "Participants", "Each school received £20,000.", True),
         ("A trial", "Results", "Adjustment for age made no difference.", True),
+        ("A trial", "Conclusions", "Component: Daily mile; Content: A route outside.", True),
         ("A trial", "Physical fitness", "Sprints improved by 4%.", False),
         ("A trial", "Discussion", "Schools have little time for games.", False),
         ("The council's budget", "Participants", "Each school received £20,000.", False),

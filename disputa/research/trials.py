@@ -21,6 +21,7 @@ _OUTCOME = re.compile(rf"{RESULT}|{NO_EFFECT}|\b(?:significant|effective)", re.I
 _STATISTICS = re.compile(
     r"\bcluster(?:ing| effects?)\b|\badjust(?:ment|ing)\b.{0,40} made no\b", re.IGNORECASE
 )
+_ROW = re.compile(r"[^:;]{1,60}: [^;]+; [^:;]{1,60}: ")
 _PASSAGES = 400
 _MOST_TRIALS = 12
 _OPENING = 4
@@ -34,7 +35,9 @@ def is_procedure(sentence: str, passage: Passage) -> bool:
     """How a trial was run or analysed, which a small model takes for its result."""
     if not (passage.section and _TRIAL.search(passage.title or "")):
         return False
-    tells = _ARGUING.search(passage.section) or _OUTCOME.search(sentence)
+    # Tables often trail the conclusion.
+    argues = _ARGUING.search(passage.section) and not _ROW.match(sentence)
+    tells = argues or _OUTCOME.search(sentence)
     return not tells or bool(_STATISTICS.search(sentence))
 
 
