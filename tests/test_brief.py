@@ -195,6 +195,14 @@ def test_a_study_is_given_with_its_null_result_and_its_own_limit(server, documen
     assert limit in " ".join(text_of(disputa.judge(run), "terminal", cli).split())
 
 
+def test_a_plan_that_is_quoted_is_named_as_one(server, documents):
+    air = (documents / "air.md").read_text()
+    (documents / "air.md").write_text(f"# Cars and lungs: protocol for a trial\n\n{air}")
+    run = disputa.debate(MOTION, format="quick", knowledge=documents)
+    assert "air.md" in {card.source for card in run.cards}
+    assert any(gap.startswith("air.md only plans a study") for gap in run.verdict.gaps)
+
+
 def test_a_quote_too_short_to_stand_alone_has_the_sentence_before_it(server, cli):
     server.script = sides_by("air|asthma", "shops")
     passage = f"The ban began in May. {CLOSED} Rents held."

@@ -273,15 +273,16 @@ def test_code_puts_the_sources_figure_in_for_a_small_model(server):
     assert not any(call.prompt.startswith("Each sentence") for call in server.calls)
 
 
-def test_a_corrected_figure_stays_though_the_rest_of_its_sentence_is_not_shown(server):
-    Path("air.txt").write_text("The council found: closing the centre cut nitrogen dioxide by 12%.")
-    draft = "Closing the centre cut nitrogen dioxide by 30%, while trams carried record crowds."
+def test_a_figure_of_something_else_is_not_put_in(server):
+    Path("air.txt").write_text("Closing the centre cut nitrogen dioxide by 12%.")
+    draft = "Closing the centre cut parking income, bus fares and shop rents by 30%."
     server.parameters = 3 * 10**9
     [document] = disputa.refine(
         "A memo.", "a", draft=draft, rounds=3, knowledge="air.txt"
     ).documents
-    assert document.best_version.text == draft.replace("30%", "12%")
-    assert [claim.support for claim in document.best_version.claims] == ["not_shown"]
+    [correction] = [edit for edit in document.versions[1].edits if "12%" in edit.new]
+    assert correction.refused == "the documents do not show it"
+    assert document.best_version.text == draft
 
 
 def test_a_small_model_may_not_change_code_even_on_its_own_note(server):

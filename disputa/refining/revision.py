@@ -97,15 +97,13 @@ class Revision:
 
     def _refuse_the_unsupported(self, proposals: list[Proposal], version: Version) -> bool:
         """A correction must hold, and no other edit may make a sentence fail that did not."""
-        failed = [(note.span, note.is_contradicted) for note in notes_on(version) if note.span]
+        failed = [note.span for note in notes_on(version) if note.span]
         failed_before = [note.span for note in self._notes if note.kind == "fact" and note.span]
         kept, refused = version.kept, False
         for proposal in (each for each in proposals if each.is_kept and len(each.edits) == 1):
             [edit] = proposal.edits
             start = edit.start + sum(len(e.new) - len(e.old) for e in kept if e.start < edit.start)
-            found = [opposed for s, opposed in failed if overlap(s, (start, start + len(edit.new)))]
-            # The source's figure is right even if something else in its sentence is not shown.
-            fails = edit.new and (any(found) if edit.new == proposal.note.correction else found)
+            fails = edit.new and any(overlap(s, (start, start + len(edit.new))) for s in failed)
             did_fail = any(overlap(span, edit.span) for span in failed_before)
             if fails and (proposal.note.kind == "fact" or not did_fail):
                 proposal.refuse("the documents do not show it")
