@@ -1,8 +1,10 @@
 """The slash commands, and who may use them how often."""
 
+import time
+from collections import deque
+
 import discord
 from discord import app_commands
-from discord.ext.commands import CooldownMapping
 
 from disputa.discord.place import NO_MENTIONS
 from disputa.discord.splitting import split
@@ -13,13 +15,26 @@ _MOST_COMMANDS, _WITHIN_SECONDS = 6, 60
 _Words = app_commands.Range[str, 1, 500]
 
 
+class FloodLimit:
+    """Remembers only the last minute, so it stays small however many people come by."""
+
+    def __init__(self) -> None:
+        self._uses: deque[tuple[float, int]] = deque()
+
+    def allows(self, user: int) -> bool:
+        now = time.monotonic()
+        while self._uses and self._uses[0][0] < now - _WITHIN_SECONDS:
+            self._uses.popleft()
+        if sum(who == user for _, who in self._uses) >= _MOST_COMMANDS:
+            return False
+        self._uses.append((now, user))
+        return True
+
+
 class Commands(app_commands.CommandTree[discord.Client]):
     def __init__(self, client: discord.Client, venue: Venue, *, anyone_steers: bool) -> None:
         super().__init__(client)
-        self._venue = venue
-        self._uses = CooldownMapping[discord.Interaction].from_cooldown(
-            _MOST_COMMANDS, _WITHIN_SECONDS, lambda interaction: interaction.user.id
-        )
+        self._venue, self._flood = venue, FloodLimit()
         for command in _commands(venue):
             if command.name != "awake" and not anyone_steers:
                 command.default_permissions = discord.Permissions(manage_channels=True)
@@ -32,7 +47,7 @@ class Commands(app_commands.CommandTree[discord.Client]):
             refusal = f"Use this in {channel.mention}."
         elif needed and not interaction.permissions.is_superset(needed):
             refusal = "Only those who may manage this channel can steer the chat."
-        elif self._uses.update_rate_limit(interaction):
+        elif not self._flood.allows(interaction.user.id):
             refusal = "That is too many commands. Try again in a minute."
         else:
             return True
