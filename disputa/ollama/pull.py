@@ -1,9 +1,10 @@
 """Pull a model from Ollama's library."""
 
-import itertools
 import re
 import time
 from contextlib import closing
+
+import tenacity
 
 from disputa.errors import ModelError
 from disputa.ollama.api import Api, Refused, Unreachable
@@ -13,7 +14,6 @@ from disputa.records.events import Emit, Meter, Notice, metering
 # Checking a large download's digest is silent, and slow on a small computer.
 STALL_SECONDS = 300.0
 FIRST_BYTE_SECONDS = 8.0
-_LONGEST_PAUSE = 30
 _UNKNOWN_MODEL = re.compile(r"file does not exist|not found|invalid model name", re.IGNORECASE)
 _HOPELESS = re.compile(r"no space left|newer version|unauthorized", re.IGNORECASE)
 
@@ -43,22 +43,37 @@ def pull(
     def is_impatient() -> bool:
         return has_fallback and not any(done.values())
 
-    with metering(f"Pulling {tag}", emit) as show:
-        for retries in itertools.count():
-            try:
-                download(show)
-                return
-            except (Refused, Unreachable) as error:
-                cause = error.reason if isinstance(error, Refused) else str(error).rstrip(".")
-            if _UNKNOWN_MODEL.search(cause) and not any(done.values()):
-                raise ModelError(
-                    f"Ollama has no model named {tag}, and could not pull it ({cause}). "
-                    "Check the name at ollama.com/library."
-                )
-            if retries == settings.retries or is_impatient() or _HOPELESS.search(cause):
-                raise ModelError(
-                    f"Ollama could not pull {tag} ({cause}). "
-                    "Try again later, or name another model."
-                )
-            emit(Notice(text=f"The pull of {tag} broke ({cause}). Trying again.", level="warning"))
-            time.sleep(min(settings.retry_wait * 2**retries, _LONGEST_PAUSE))
+    def is_unknown(cause: str) -> bool:
+        return bool(_UNKNOWN_MODEL.search(cause)) and not any(done.values())
+
+    def may_pass(error: BaseException) -> bool:
+        cause = _cause(error)
+        is_final = is_impatient() or is_unknown(cause) or _HOPELESS.search(cause)
+        return isinstance(error, Refused | Unreachable) and not is_final
+
+    def warn(state: tenacity.RetryCallState) -> None:
+        cause = _cause(state.outcome.exception() if state.outcome else None)
+        emit(Notice(text=f"The pull of {tag} broke ({cause}). Trying again.", level="warning"))
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(may_pass),
+        stop=tenacity.stop_after_attempt(settings.retries + 1),
+        wait=tenacity.wait_exponential(settings.retry_wait, max=30),
+        before_sleep=warn,
+        reraise=True,
+    )
+    try:
+        with metering(f"Pulling {tag}", emit) as show:
+            retrying(download, show)
+    except (Refused, Unreachable) as error:
+        cause = _cause(error)
+        raise ModelError(
+            f"Ollama has no model named {tag}, and could not pull it ({cause}). "
+            "Check the name at ollama.com/library."
+            if is_unknown(cause)
+            else f"Ollama could not pull {tag} ({cause}). Try again later, or name another model."
+        ) from error
+
+
+def _cause(error: BaseException | None) -> str:
+    return error.reason if isinstance(error, Refused) else str(error).rstrip(".")
