@@ -58,7 +58,7 @@ def test_the_campaign_has_every_job():
 
 @pytest.mark.parametrize("job", JOBS)
 def test_a_killed_run_resumes_to_the_same_result(campaign, job):
-    assert campaign.kills(job, 2).total() == 2
+    assert campaign.kills(job, 4).total() == 4
 
 
 @pytest.mark.parametrize("job", JOBS)
