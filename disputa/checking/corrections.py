@@ -29,10 +29,9 @@ class Correction:
 
 def corrections(claim: str, leads: Sequence[Lead]) -> list[Correction]:
     """The likeliest few: from sentences near in meaning, and alike in their digits."""
-    if not leads:
-        return []
     leads = [lead for lead in leads if lead.source == leads[0].source]
-    wrong = _lacking(claim, " ".join(lead.evidence for lead in leads))
+    if not (wrong := _lacking(claim, " ".join(lead.evidence for lead in leads))):
+        return []
     ranked: dict[tuple[str, str], tuple[float, Correction]] = {}
     for lead in leads:
         for sentence in lead.sentences:

@@ -120,8 +120,9 @@ def gaps(
     counted = {each.card for each in tally.cards()}
     used = {card.source for card in cards if card.id in counted or is_finding(card.quote)}
     used |= {note.source for note in (searched.notes if searched else ()) if note.kind == "result"}
-    for name in (name for name in (searched.plans if searched else ()) if name in used):
-        yield f"{name} only plans a study, so what it would test is still open."
+    for name in searched.plans if searched else ():
+        if name in used:
+            yield f"{name} only plans a study, so what it would test is still open."
     if searched and (unused := searched.count - len(used)) > 0:
         why = dict.fromkeys(searched.aside, " (a trial of something else)")
         why |= dict.fromkeys(searched.plans, " (a plan for a study, with no results)")

@@ -67,6 +67,11 @@ class Version(BaseModel):
     flags: list[str] = []
 
     @property
+    def corrections(self) -> int:
+        """How many of its edits answer the check."""
+        return sum(edit.critic == CHECK for edit in self.kept)
+
+    @property
     def kept(self) -> list[Edit]:
         return [edit for edit in self.edits if not edit.refused]
 

@@ -4,7 +4,7 @@ import difflib
 
 from disputa.judging.comparison import compare
 from disputa.judging.judge import Judge
-from disputa.records.versions import CHECK, BlindCheck, Document, Version
+from disputa.records.versions import BlindCheck, Document, Version
 from disputa.refining.gaps import GAP
 from disputa.refining.notes import notes_on
 from disputa.refining.planning import model_name
@@ -24,7 +24,7 @@ def challenger(versions: list[Version]) -> Version | None:
     ranked, score, corrections = [], -1.0, 0
     for version in versions:
         score = score if version.score is None else version.score
-        corrections += _corrections(version)
+        corrections += version.corrections
         if version.text != versions[0].text:
             ranked.append((corrections, score, version.round, version))
     return max(ranked)[-1] if ranked else None
@@ -56,7 +56,7 @@ def is_an_improvement(revision: Version, versions: list[Version], check: BlindCh
     lean = (check.probability or 0) - 0.5
     scored_higher = (revision.score or 0) > (versions[0].score or 0)
     wins = lean > 0 if abs(lean) > _TOO_CLOSE else scored_higher
-    return wins or any(map(_corrections, versions))
+    return wins or any(version.corrections for version in versions)
 
 
 def open_points(document: Document) -> list[str]:
@@ -71,10 +71,6 @@ def open_points(document: Document) -> list[str]:
     left = [note for note in latest if note.text not in answered or best.round == 1]
     comments = disputed[-_MOST_COMMENTS:] + left[:_MOST_COMMENTS]
     return list(dict.fromkeys(points + [f"Critic {n.critic}: {n.text}" for n in comments]))
-
-
-def _corrections(version: Version) -> int:
-    return sum(edit.critic == CHECK for edit in version.kept)
 
 
 def _differences(one: str, other: str) -> tuple[str, str]:

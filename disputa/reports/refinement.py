@@ -54,8 +54,7 @@ def conclusions(documents: list[Document], *, paths: bool = True) -> list[str]:
             orders = "both orders agreed" if check.orders_agreed else "the two orders disagreed"
             outcome = _BLIND[check.winner if check.orders_agreed else "undecided"]
             lines.append(f"{document.id}: judged blind by {check.judge}, {outcome}; {orders}.")
-        edits = (edit for each in document.up_to_best for edit in each.kept)
-        if corrected := sum(edit.critic == CHECK for edit in edits):
+        if corrected := sum(version.corrections for version in document.up_to_best):
             lines.append(
                 f"{document.id}: the revision corrects {corrected} claim{'s' * (corrected > 1)} "
                 "from the documents. The judge has not seen those, so this decides."
