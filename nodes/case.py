@@ -11,6 +11,7 @@ from disputa.records.events import TurnEnded, TurnStarted
 from disputa.records.turns import SIDES
 from disputa.research.cutting import Cutter
 from disputa.research.researcher import EFFORTS, Researcher, report_research
+from disputa.research.scope import survey
 from disputa.step import Step, Subgraph, Update
 
 
@@ -32,10 +33,14 @@ def prepare(request: CaseInput, step: Step) -> Update:
 def research(state: CaseState, step: Step, researching: Subgraph) -> Update:
     """Cut cards for both sides, and share them out among the parts of the case."""
     plan = CasePlan.model_validate(state["plan"])
-    cutter = Cutter(step, plan.question, plan.model, plan.checker_model)
     libraries = {plan.library: SIDES} if plan.library and not state["cards"] else {}
-    reasons, cut = researching(Researcher(cutter, EFFORTS[plan.depth], libraries, plan.seed))
-    report_research(step, cut, SIDES if libraries else ())
+    scope = survey(step, plan.model, plan.question, libraries)
+    cutter = Cutter(step, plan.question, plan.model, plan.checker_model, scope.aside)
+    effort = EFFORTS[plan.depth]
+    reasons, cut = researching(
+        Researcher(cutter, effort, libraries, plan.seed, results=scope.results)
+    )
+    report_research(step, cut, SIDES if libraries else (), scope)
     cards = state["cards"] + [card.model_dump() for card in cut]
     parts = outline(plan, reasons, cards, step)
     return {"cards": cards, "outline": [part.model_dump() for part in parts]}

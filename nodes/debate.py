@@ -20,6 +20,7 @@ from disputa.records.events import Notice, TurnStarted
 from disputa.records.people import AUDIENCE, HUMAN, QUESTION, Answer, Waiting, read_answer
 from disputa.records.turns import Turn
 from disputa.research.researcher import report_research, with_notes
+from disputa.research.scope import survey
 from disputa.speaking.writer import Draft
 from disputa.step import Step, Subgraph, Update
 
@@ -68,18 +69,19 @@ def convene(request: DebateInput, step: Step) -> Update:
 def research(state: DebateState, step: Step, researching: Subgraph) -> Update:
     """Find each side's lines of argument, and cut cards from the documents."""
     debate = Debate(state)
-    reasons, cards = researching(researcher_for(debate, step))
-    documented = {seat.side for seat in debate.plan.speakers if seat.library}
     plan = debate.plan.model_copy()
+    libraries = {seat.library for seat in plan.speakers if seat.library}
+    scope = survey(step, plan.researcher, plan.question, libraries)
+    reasons, cards = researching(researcher_for(debate, step, scope))
+    documented = {seat.side for seat in plan.speakers if seat.library}
+    held = [*debate.cards, *cards]
     if plan.searched:
-        libraries = {seat.library for seat in plan.speakers if seat.library}
-        held = [*debate.cards, *cards]
-        plan.searched = with_notes(step, plan.question, plan.searched, held, libraries)
+        plan.searched = with_notes(step, scope, plan.searched, held, libraries)
     return {
         "plan": plan.model_dump(mode="json"),
         "reasons": reasons,
         "cards": [card.model_dump() for card in cards],
-        "without_cards": report_research(step, [*debate.cards, *cards], documented),
+        "without_cards": report_research(step, held, documented, scope),
     }
 
 

@@ -6,6 +6,8 @@ import pytest
 
 import disputa
 from disputa.graphs.case import graph
+from disputa.records.marks import mark_of
+from disputa.records.turns import Evidence, Passage
 from tests.fake_server import Refuse, prose
 from tests.support import MOTION
 
@@ -79,3 +81,18 @@ def test_the_graph_takes_plain_json(server, documents):
     request = {"motion": MOTION, "side": "negative"}
     result = graph.invoke(request, context=disputa.Context(knowledge=documents))
     assert result["case"]["contentions"][0]["cards"][0].startswith("N")
+
+
+def test_a_card_that_is_read_out_vouches_only_for_its_quote(server, documents):
+    server.parameters = 3 * 10**9
+    run = disputa.case(MOTION, knowledge=documents, depth="quick")
+    assert {str(mark_of(each)) for each in run.turns[1].citations} == {"✓ quote accurate"}
+
+
+def test_a_long_title_is_not_read_aloud():
+    about = {"id": "1", "source": "a.md", "text": "", "authors": ["Ada Lund", "Bo Ek"]}
+    settings = [
+        Evidence(label=1, sentence="We won.", passage=Passage(**about, title=title)).setting
+        for title in ("Tea for the sleepless: a trial", "Tea " * 11)
+    ]
+    assert settings == ["Tea for the sleepless", "a study by Ada Lund and others"]

@@ -275,3 +275,19 @@ def test_the_quote_is_the_shortest_that_the_checker_passes(
     server.script = reply
     [claim] = check("The harbour tug tows coal barges upriver weekly.", model=model)
     assert (claim["support"], claim["quote"], claim["others"]) == ("supported", quote, [])
+
+
+def test_a_mark_says_which_part_of_a_sentence_it_is_for(check):
+    [remarked] = check(f"{AIR[:-1]}, which we know pleased every doctor.")
+    assert remarked["support"] == "supported"
+    assert remarked["reason"] == "its remark “which we know pleased every doctor” was not checked"
+
+    [half] = check(f"{AIR[:-1]}, and the trams in the centre ran empty all winter.")
+    assert half["support"] == "not_shown"
+    assert half["reason"].endswith("but not “The trams in the centre ran empty all winter”")
+
+
+def test_a_suggestion_is_not_faulted_for_the_documents_silence(server, check):
+    server.script = lambda call: "fact" if "a fact or an opinion" in call.prompt else None
+    assert check("Ferries could be painted green later.") == []
+    assert [each["support"] for each in check("Ferries were painted green later.")] == ["not_shown"]

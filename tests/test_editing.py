@@ -280,8 +280,11 @@ def test_a_figure_of_something_else_is_not_put_in(server):
     [document] = disputa.refine(
         "A memo.", "a", draft=draft, rounds=3, knowledge="air.txt"
     ).documents
-    [correction] = [edit for edit in document.versions[1].edits if "12%" in edit.new]
-    assert correction.refused == "the documents do not show it"
+    [claim] = document.versions[0].claims
+    assert (claim.support, claim.figure) == ("not_shown", None)
+    assert not [
+        edit for version in document.versions for edit in version.edits if "12%" in edit.new
+    ]
     assert document.best_version.text == draft
 
 

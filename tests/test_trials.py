@@ -3,7 +3,7 @@
 import pytest
 
 import disputa
-from disputa.checking.results import found_no_effect
+from disputa.checking.results import contrasted, found_no_effect
 from disputa.records.turns import Passage
 from disputa.research.trials import is_procedure, of_something_else
 
@@ -42,8 +42,16 @@ def test_how_a_trial_was_run_is_no_evidence(title, section, sentence, expected):
     assert is_procedure(sentence, passage) == expected
 
 
-def test_an_effect_that_is_not_significant_is_none():
-    assert found_no_effect("Positive but non-significant effects were found.")
+@pytest.mark.parametrize(
+    ("sentence", "nil"),
+    [
+        ("Positive but non-significant effects were found.", [True]),
+        ("Speed rose (p<0.05), but these changes were not significantly different.", [True]),
+        ("Sitting fell significantly, but changes in exercise were negligible.", [False, True]),
+    ],
+)
+def test_an_effect_that_is_not_significant_is_none(sentence, nil):
+    assert [found_no_effect(part) for part in contrasted(sentence)] == nil
 
 
 def test_other_trials_are_set_aside_only_where_the_motion_names_one(server, trials):
@@ -62,3 +70,82 @@ def test_a_brief_keeps_to_its_trial_and_spells_out_its_abbreviations(server, tri
     shown = " ".join(cli("show", run.id).out.split())
     assert "pitch.md (a trial of something else)" in shown
     assert "Abbreviations - VP: vigorous play" in shown
+
+
+NIL = "There was no significant difference in the swimmers' weight after a year."
+
+
+@pytest.fixture
+def brief(server, trials, cli):
+    """With a model that goes by shared words."""
+    with (trials / "pool.md").open("a") as report:
+        report.write(f" {NIL}")
+
+    def ask(question, thing, outcome, read=lambda answer: answer):
+        def script(call):
+            if call.prompt.startswith("Name the thing"):
+                return f"Thing: {thing}\nOutcome: {outcome}"
+            if call.prompt.startswith("Study: "):
+                study, asked, _ = call.prompt.split('"', 2)
+                return read("yes" if asked in study.lower() else "no")
+            return None
+
+        server.script = script
+        run = disputa.debate(question, format="quick", knowledge=trials, winner=True)
+        return run, " ".join(cli("show", run.id).out.split()).partition("The answer ")[2]
+
+    return ask
+
+
+def test_the_result_on_the_outcome_asked_outweighs_other_good_news(brief):
+    run, shown = brief("Will swimming reduce pupils' weight?", "swimming", "reduce pupils' weight")
+    assert [(card.side, card.quote) for card in run.cards if card.outcome] == [("negative", NIL)]
+    assert (run.verdict.winner, run.verdict.clashes[0].topic) == ("negative", "Weight")
+    assert "The one trial that measured “weight” found no significant effect." in shown
+    assert "C2." not in shown
+    assert "For (A" not in shown
+    assert "VP was higher" in shown.partition("Also in the documents")[2]
+
+    run, _ = brief("Will swimming improve their lungs?", "swimming", "improve their lungs")
+    assert run.verdict.winner == "affirmative"
+
+
+@pytest.mark.parametrize(
+    ("thing", "outcome", "lack"),
+    [
+        ("swimming", "exam marks", "no result on “exam marks”"),
+        ("chess", "weight", "no finished trial of “chess”"),
+        ("dance", "weight", "no finished trial of “dance”"),
+    ],
+)
+def test_the_documents_cannot_tell_what_no_trial_tested(brief, trials, thing, outcome, lack):
+    (trials / "plan.md").write_text(
+        "# Dance: study protocol for a trial\n\n## Methods\n\nWe will test dance on weight."
+    )
+    run, shown = brief(f"Will {thing} help with {outcome}?", thing, outcome)
+    assert run.verdict.answer == f"The documents cannot tell. Research found {lack} in them."
+    assert (run.verdict.winner, run.verdict.decision.undecided) == ("undecided", "missing")
+    assert "C1." not in shown
+
+
+def test_nothing_is_called_missing_on_a_guess(brief, trials):
+    asked = "Will chess help with weight?", "chess", "weight"
+    run, _ = brief(*asked, read=lambda answer: "Hmm.")
+    assert run.settings["searched"]["lack"] is None
+    # A document that is no trial was not asked about, and may tell.
+    (trials / "report.md").write_text("# Our year\n\nThe chess club lost no weight at all.")
+    run, _ = brief(*asked)
+    assert run.settings["searched"]["lack"] is None
+
+
+def test_a_motion_that_no_trial_tested_is_still_argued_and_decided(brief):
+    run, _ = brief("This house would teach chess", "chess", "none")
+    assert run.settings["searched"]["lack"] == "no finished trial of “chess”"
+    assert run.cards
+    assert run.verdict.decision.undecided != "missing"
+
+
+def test_a_claim_is_checked_against_the_sources_abbreviations_spelt_out(server, trials):
+    run = disputa.check("Vigorous play was higher by 12% with markings.", knowledge=trials)
+    assert any("vigorous play was higher" in call.prompt for call in server.calls)
+    assert "VP was higher" in run.claims[0].quote

@@ -64,7 +64,9 @@ def _lacking(text: str, other: str) -> list[Figure]:
 def _rivals(wrong: list[Figure], spare: list[Figure]) -> Iterator[tuple[Figure, Figure]]:
     for ours in wrong:
         for theirs in spare:
-            if (ours.unit, ours.is_year) != (theirs.unit, theirs.is_year):
+            # A change in a share is given in points, and as often with a per cent sign.
+            is_alike = ours.unit == theirs.unit or {ours.unit, theirs.unit} == {"points", "%"}
+            if not is_alike or ours.is_year != theirs.is_year:
                 continue
             if isinstance(ours.value, str) or isinstance(theirs.value, str):
                 is_near = bool(ours.unit)

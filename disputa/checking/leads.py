@@ -1,10 +1,12 @@
 """From a search's passages to the few sentences that are worth a checker's time."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from disputa.checking.figures import figures, unmatched_figures
 from disputa.checking.names import known_as
+from disputa.checking.terms import spelt_out
 from disputa.checking.wording import content, coverage
 from disputa.records.turns import Passage
 from disputa.retrieval.library import Library
@@ -19,6 +21,7 @@ _NEW_WORDS = 2
 _STILL_RELATED = 0.6
 _WIDER_TOKENS = 250
 _SAME_MATTER = 0.6
+Terms = Callable[[str], Mapping[str, str]]
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Sentence:
     passage: Passage
     nearness: float
     """To the claim, in meaning and in words. Figures are left out, so that rival ones count."""
+    plain: str
+    """With its document's abbreviations spelt out, where the claim does not use them too."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Lead:
     @property
     def evidence(self) -> str:
         # A claim may give the author and the year too.
-        texts = " ".join(each.text for each in self.sentences)
+        texts = " ".join(each.plain for each in self.sentences)
         return f"From {known_as(self.source, self.nearest.passage)}: {texts}"
 
     def around(self, sentence: Sentence, claim: str) -> "Lead":
@@ -56,7 +61,7 @@ class Lead:
         """The parts of it that may do as a quote, the shortest first."""
         nearest_first = sorted(self.sentences, key=lambda each: -each.nearness)
         kept = [self.nearest, *_complements(claim, self.nearest.text, nearest_first)]
-        wordiest = max(nearest_first, key=lambda each: coverage(claim, each.text))
+        wordiest = max(nearest_first, key=lambda each: coverage(claim, each.plain))
         parts = [[self.nearest], [wordiest], [each for each in self.sentences if each in kept]]
         return [
             Lead(self.nearest, part)
@@ -66,10 +71,15 @@ class Lead:
 
 
 def find_leads(
-    library: Library, claim: str, passages: list[Passage], likely: list[str], named: list[str]
+    library: Library,
+    claim: str,
+    passages: list[Passage],
+    likely: list[str],
+    named: list[str],
+    terms: Terms,
 ) -> list[Lead]:
     """The best passage, its document's best sentences, and another document's on the matter."""
-    ranked = _ranked(library, claim, passages, likely)
+    ranked = _ranked(library, claim, passages, likely, terms)
     if not ranked:
         return []
     best = next((each for each in ranked if each.passage.source in named), ranked[0])
@@ -84,7 +94,7 @@ def find_leads(
 
 
 def _ranked(
-    library: Library, claim: str, passages: list[Passage], likely: list[str]
+    library: Library, claim: str, passages: list[Passage], likely: list[str], terms: Terms
 ) -> list[Sentence]:
     places = {
         (sentence, passage.source): passage
@@ -93,7 +103,8 @@ def _ranked(
     }
     if not places:
         return []
-    ours, *theirs = library.embed([claim, *(text for text, _ in places)])
+    plain = [spelt_out(text, terms(source), keep=claim) for text, source in places]
+    ours, *theirs = library.embed([claim, *plain])
     # A word that every passage has tells nothing about which of them is meant.
     held = {passage.id: content(passage.text) for passage in passages}
     rarity = {
@@ -105,9 +116,9 @@ def _ranked(
         return sum(rarity[word] for word in rarity if word in words) / (sum(rarity.values()) or 1)
 
     sentences = []
-    for ((text, _), passage), vector in zip(places.items(), theirs, strict=True):
-        words = shared(content(text)) + shared(held[passage.id])
-        sentences.append(Sentence(text, passage, float(vector @ ours) + words))
+    for ((text, _), passage), read, vector in zip(places.items(), plain, theirs, strict=True):
+        words = shared(content(read)) + shared(held[passage.id])
+        sentences.append(Sentence(text, passage, float(vector @ ours) + words, read))
     claimed = max(len(figures(claim)), 1)
 
     def rank(sentence: Sentence) -> float:

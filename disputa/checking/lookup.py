@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,13 +11,15 @@ from disputa.checking.corrections import corrections
 from disputa.checking.differences import find_difference, other_figure
 from disputa.checking.leads import Lead, Sentence, find_leads
 from disputa.checking.names import credited, known_as, mentions, names_in, without_credit
-from disputa.checking.statements import Statement, clauses
+from disputa.checking.statements import Statement, clauses, is_suggestion, own_remark
 from disputa.checking.support import Checker, Finding, Pair
+from disputa.checking.terms import terms_in
 from disputa.checking.wording import coverage
 from disputa.records.turns import Claim, Passage, Sourced
 from disputa.retrieval.library import Library
 
 _SEARCHED = 8
+_WITH_TERMS = 60
 _WORTH_QUOTING = 0.4
 _LEAST_SHARED = 0.5
 _SURE = 0.7
@@ -63,6 +66,7 @@ class Lookup:
         """Names in `known` need no document."""
         self._checker, self._library, self._known = checker, library, known
         self._sources = {name: known_as(name, about) for name, about in library.sources().items()}
+        self._terms = cache(self._terms_of)
 
     def claims(self, statements: Sequence[Statement]) -> list[Claim]:
         searches = [self.search(statement) for statement in statements]
@@ -78,10 +82,14 @@ class Lookup:
         likely = named or [each for each, _ in Counter(p.source for p in found).most_common(1)]
         for clause in map(without_credit, clauses(wording)):
             passages = self._find(clause, likely) + self._find(clause) + found
-            leads[clause] = find_leads(self._library, clause, passages, likely, named)
+            leads[clause] = find_leads(self._library, clause, passages, likely, named, self._terms)
         nearby = " ".join([*sources.values(), *(passage.text for passage in found)])
         unknown = (name for name in names_in(wording) if not self.knows(name, nearby))
         return Search(statement, leads, named, next(unknown, None))
+
+    def _terms_of(self, source: str) -> dict[str, str]:
+        opening = self._library.openings([source], _WITH_TERMS)
+        return dict(each for passage in opening[::-1] for each in terms_in(passage.text))
 
     def knows(self, name: str, nearby: str = "") -> bool:
         return mentions(" ".join([self._known, nearby, *self._sources.values()]), name) or any(
@@ -95,12 +103,18 @@ class Lookup:
         if search.unknown_name:
             return _unshown(search.statement, f"no document mentions {search.unknown_name}")
         parts = [self._weigh(search, clause) for clause in search.leads]
+        for clause, part in zip(search.leads, parts, strict=True):
+            if part.failed and not part.reason and any(e.support == "supported" for e in parts):
+                part.reason = f"the documents bear out a part, but not “{clause.rstrip('.')}”"
         parts.sort(key=lambda part: (_WORST_FIRST.index(part.support), part.probability or 0))
         worst, *rest = parts
         for other in (each for part in rest for each in (part, *part.others)):
             if other.quote not in (None, worst.quote, *(each.quote for each in worst.others)):
                 worst.others.append(_sourced(other))
-        return worst
+        wording = search.statement.wording
+        if worst.support == "supported" and (remark := own_remark(wording)):
+            worst.reason = f"its remark “{remark.strip(', .')}” was not checked"
+        return None if worst.support == "not_shown" and is_suggestion(wording) else worst
 
     def _weigh(self, search: Search, clause: str) -> Claim:
         statement, named, looks = search.statement, search.named, list[_Look]()
@@ -156,6 +170,11 @@ class Lookup:
         # A search always finds something on the topic, and a small model is apt to pass that.
         far = coverage(clause, lead.evidence) < _LEAST_SHARED
         is_hesitant = finding.support == "supported" and (finding.probability or 0) < _SURE
+        if finding.stated and coverage(clause, lead.nearest.text) < _LEAST_SHARED:
+            # It may be a figure of something else. As a correction, it is put to the model.
+            return Finding(
+                "not_shown", 0.0, f"the source does not have the figure {finding.stated}"
+            )
         return Finding("not_shown", 0.0) if far and is_hesitant else finding
 
     def _quoted(self, statement: Statement, clause: str, look: _Look) -> Claim:

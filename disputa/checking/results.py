@@ -12,13 +12,15 @@ RESULT = (
 )
 NO_EFFECT = (
     r"\b(?:no (?:\w+ ){0,2}(?:evidence|differences?|effect|requirement|association)"
-    r"|non-?significant"
+    r"|non-?significant|negligible"
     r"|not (?:\w+ly )?(?:enabled|designed|significant\w*|differ\w*|effective|improve\w*)"
     r"|not (?:able to \w+|more likely|have (?:high|low)er)|P ?= ?0?\.(?:0[6-9]|[1-9])\d*)\b"
 )
 """A thing that did not work, or is not there."""
 _NO_EFFECT = re.compile(NO_EFFECT, re.IGNORECASE)
-_EFFECT = re.compile(r"\bsignificant(?:ly)? \w|\bP ?[<≤]", re.IGNORECASE)
+_EFFECT = re.compile(r"\bsignificant(?:ly)? (?!changes?\b)\w|\bP ?[<≤]", re.IGNORECASE)
+_SAME_EFFECT = re.compile(r"but (?:th(?:is|ese|ey)|it|the (?:differen|change|effect)\w+)\b")
+_CONTRAST = re.compile(rf",? (?!{_SAME_EFFECT.pattern})(?:but|whereas|while|although) (?!no[nt])")
 _REPORT = re.compile(rf"{RESULT}|{NO_EFFECT}|\b(?:was|were|did|had|evidence that)\b", re.IGNORECASE)
 
 
@@ -31,4 +33,10 @@ def is_finding(sentence: str) -> bool:
 def found_no_effect(sentence: str) -> bool:
     """One that first reports an effect, and then none on something else, found one."""
     none = _NO_EFFECT.search(sentence)
-    return bool(none and not _EFFECT.search(sentence, 0, none.start()))
+    before = sentence[: none.start()] if none else ""
+    return bool(none and (_SAME_EFFECT.search(before) or not _EFFECT.search(before)))
+
+
+def contrasted(sentence: str) -> list[str]:
+    """The results that it sets against each other."""
+    return _CONTRAST.split(sentence)

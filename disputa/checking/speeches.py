@@ -144,7 +144,8 @@ class _Cited:
         if not any(self._alone(claim, label).support == "supported" for label in labels):
             together = self._check(claim, self._passages(labels))
             finding = together if together.support == "supported" else finding
-        return {key: getattr(finding, key) for key in ("support", "probability", "reason")}
+        found = {key: getattr(finding, key) for key in ("support", "probability", "reason")}
+        return found | {"only_quotes": _only_quotes(claim, self._offered[citation.marker])}
 
     def _alone(self, claim: str, label: int) -> Finding:
         """The offered sentence is quicker to read, and usually enough."""

@@ -32,12 +32,13 @@ _PRONOUN = re.compile(
 _POSSESSIVE = ("Its", "Their", "His", "Her")
 # Only where what follows has a subject of its own, since a part is checked without the other.
 _SECOND_CLAUSE = re.compile(
-    r";\s+|,\s+(?:while|whereas|(?:and|but|yet)(?=\s+(?:the|an?|there|only|most|no)\s))\s+"
+    r";\s+|,\s+(?:while|whereas|(?:and|but|yet)(?=\s+(?:the|an?|there|only|most|no|[A-Z]\w+['’]s)\s))\s+"
 )
 _OWN_REMARK = re.compile(
     r", (?:which|so)\b[^.;]{0,80}?"
     r"\b(?:I|we|you) (?:can|could|should|must|feel|think|know|consider)\b.*"
 )
+_MIGHT = re.compile(r"(?:[\w'’-]+,? ){1,6}?(?:could|might|should|ought)\b")
 _LEAST_WORDS = 3
 _CLAUSE_WORDS = 5
 _REFERENT_TOKENS = 16
@@ -115,11 +116,22 @@ def standing_alone(statement: Statement, checker: Checker) -> Statement:
 
 def clauses(wording: str) -> list[str]:
     """The claims of a sentence that makes several, without the writer's remark on them."""
-    if (remark := _OWN_REMARK.search(wording)) and not figures(remark[0]):
-        wording = f"{wording[: remark.start()]}."
+    if remark := own_remark(wording):
+        wording = f"{wording.removesuffix(remark)}."
     parts = _SECOND_CLAUSE.split(wording)
     whole = all(len(p.split()) >= _CLAUSE_WORDS and p.count("(") == p.count(")") for p in parts)
     return parts if whole else [wording]
+
+
+def own_remark(wording: str) -> str:
+    """The end of a sentence, where its writer says what to make of it."""
+    found = _OWN_REMARK.search(wording)
+    return found[0] if found and not figures(found[0]) else ""
+
+
+def is_suggestion(wording: str) -> bool:
+    """What might be done. Documents that are silent on it do not count against it."""
+    return bool(_MIGHT.match(wording)) and not (figures(wording) or is_reported(wording))
 
 
 def plain(text: str) -> str:

@@ -99,9 +99,10 @@ def _new_card(
         opposing=own_words(opposing.text)[:_QUERY_SPEECH_LENGTH] if opposing else "",
     )
     tries = EFFORTS[plan.research_depth].in_answer
+    aside = plan.searched.aside if plan.searched else ()
     with step.busy(f"{seat.name} looks for evidence"):
         return cut_one(
-            Cutter(step, plan.question, plan.researcher, plan.checker),
+            Cutter(step, plan.question, plan.researcher, plan.checker, aside),
             seat.library,
             seat.side,
             query,

@@ -11,6 +11,7 @@ from disputa.records.people import HUMAN
 from disputa.records.turns import SIDES, About, Side
 from disputa.research.cutting import Cutter
 from disputa.research.researcher import EFFORTS, Researcher
+from disputa.research.scope import Scope
 from disputa.research.trials import UNDONE
 from disputa.step import Step
 
@@ -60,19 +61,21 @@ def plan_judging(request: DebateInput, step: Step) -> Plan:
     return plan
 
 
-def researcher_for(debate: Debate, step: Step) -> Researcher:
+def researcher_for(debate: Debate, step: Step, scope: Scope) -> Researcher:
     """A fork brings its cards along, and their libraries are not read again."""
     plan, libraries = debate.plan, dict[str, list[Side]]()
     read = {card.library for card in debate.cards}
     for name, side in dict.fromkeys((seat.library, seat.side) for seat in plan.speakers):
         if name and name not in read:
             libraries.setdefault(name, []).append(side)
-    cutter = Cutter(step, plan.question, plan.researcher, plan.checker)
+    cutter = Cutter(step, plan.question, plan.researcher, plan.checker, scope.aside)
     # With nothing to search, a large model finds a subject for each speech by itself.
     budgets = (debate.budget(seat.model, step) for seat in plan.speakers)
     wants_reasons = plan.rag or any(budget.framed or budget.led for budget in budgets)
     effort = EFFORTS[plan.research_depth]
-    return Researcher(cutter, effort, libraries, plan.seed, debate.cards, wants_reasons)
+    return Researcher(
+        cutter, effort, libraries, plan.seed, debate.cards, wants_reasons, scope.results
+    )
 
 
 def _format(options: DebateInput, services: Services) -> Format:

@@ -24,7 +24,9 @@ _MIDDLE_WEIGHT = 3
 _WEIGHTS = [str(n + 1) for n in range(TOP_WEIGHT)]
 _NUMBERED = re.compile(r"^\W*(\d+)[.):]\s*(.+)$", re.MULTILINE)
 _BEYOND_THE_NAME = re.compile(
-    r"(?<=\w)(?:\s*[(,;:/].*| (?:or|and)\b.*| (?:study|research|results)$)", re.I
+    r"(?<=\w)(?:\s*[(,;:/].*| (?:or|and)\b.*| (?:study|research|results)$)"
+    r"|(?<=\w) for (?:\w+ )+\w+$",
+    re.I,
 )
 _OF_WHAT = re.compile(r"^(?:(?:Effective|Efficac|Impact)\w* o[fn] )?(?:the )?", re.IGNORECASE)
 _USUAL = {
@@ -37,9 +39,16 @@ _QUESTION = re.compile(r"[^\n]+?[?？؟]")
 
 
 def find_clashes(
-    chair: Judge, motion: str, points: Sequence[tuple[Argument, str]], ties: Mapping[str, str]
+    chair: Judge,
+    motion: str,
+    points: Sequence[tuple[Argument, str]],
+    ties: Mapping[str, str],
+    outcomes: Mapping[str, str],
 ) -> list[Clash]:
-    """`points` are the arguments, each with its words as a judge is shown them."""
+    """`points` are the arguments, each with its words as a judge is shown them.
+
+    `outcomes` are by card, and head the clash that the card is in.
+    """
     threads = _threads([argument for argument, _ in points], ties)
     texts = [head(points[n][1], _POINT_TOKENS).strip() for n in threads]
     headings = _headings(chair, motion, texts) if texts else []
@@ -48,6 +57,9 @@ def find_clashes(
     said, groups = " ".join([motion, *texts]), dict[str, list[int]]()
 
     def topic_of(group: list[int]) -> str:
+        cards = (each.card or "" for n in group for each in members[n])
+        if outcome := next(filter(None, map(outcomes.get, cards)), None):
+            return outcome[:1].upper() + outcome[1:]
         first_words = shortened(texts[max(group, key=lambda n: worth[n])], _LONGEST_TOPIC)
         return _topic([(headings[n], worth[n]) for n in group], said) or first_words
 

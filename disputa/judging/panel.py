@@ -57,7 +57,9 @@ class Panel:
         titles = {c.id: titled(c.claim, c) for c in sifted.cards if NEEDS_A_SETTING.search(c.claim)}
         with self.step.busy("The judge finds the clashes"):
             points = [(a, titles.get(a.card or "", text)) for a, text in self._shown(arguments)]
-            clashes = find_clashes(self.judges[0], self.plan.question, points, sifted.ties)
+            outcomes = {card.id: card.outcome for card in sifted.cards if card.outcome}
+            chair, motion = self.judges[0], self.plan.question
+            clashes = find_clashes(chair, motion, points, sifted.ties, outcomes)
         for clash in clashes:
             for argument in clash.arguments:
                 argument.answered_by = sorted(self._answers(argument, clash))

@@ -43,6 +43,8 @@ class Tally:
     struck: Collection[str] = ()
     needs_a_card: bool = False
     """Reasons alone cannot settle a matter of fact that was put to the documents."""
+    is_untested: bool = False
+    """The documents have no result on the question that was put to them."""
 
     def counting(self, clash: Clash, side: Side) -> list[Argument]:
         """Cards before reasons, and the strongest first."""
@@ -106,7 +108,7 @@ class Tally:
     def _lacks_evidence(self) -> bool:
         weighty = (clash for clash in self.clashes if clash.weight)
         counted = [a for clash in weighty for side in SIDES for a in self.counting(clash, side)]
-        return not any(each.card or not self.needs_a_card for each in counted)
+        return self.is_untested or not any(each.card or not self.needs_a_card for each in counted)
 
     def _strength(self, clash: Clash, side: Side, judge: str, order: int | None = None) -> float:
         def given(argument: Argument) -> float:

@@ -9,7 +9,7 @@ from disputa.judging.points import make_brief
 from disputa.judging.rule import Method, Tally, ahead
 from disputa.judging.scores import add_up, score_speech
 from disputa.options.debate import Plan
-from disputa.options.motions import is_factual
+from disputa.options.motions import is_factual, is_question
 from disputa.records.cards import Card
 from disputa.records.people import HUMAN, Answer
 from disputa.records.run import RunRecord
@@ -33,7 +33,8 @@ def conclude(
     """All that follows from the clashes of `findings`, with no model call."""
     verdict, speeches = findings.model_copy(deep=True), [turn for turn in turns if turn.side]
     needs_a_card = plan.rag and is_factual(plan.question)
-    tally = Tally(verdict.clashes, methods, verdict.struck, needs_a_card)
+    lack = plan.searched.lack if plan.searched and is_question(plan.question) else None
+    tally = Tally(verdict.clashes, methods, verdict.struck, needs_a_card, bool(lack))
     for clash in verdict.clashes:
         clash.strengths = {side: tally.strength(clash, side) for side in SIDES}
         clash.leads = ahead(*clash.strengths.values()) or "even"
@@ -46,12 +47,18 @@ def conclude(
     verdict.summary = "\n\n".join(f"{side.title()}: {text}" for side, text in verdict.sides.items())
     if plan.winner:
         _decide(verdict, tally, speeches)
-    verdict.answer = wording.answer(
-        plan.question, tally, verdict.decision, verdict.confidence == "low"
+    counting = {each.card for each in tally.cards()}
+    results = [card for card in cards if card.outcome and card.id in counting]
+    verdict.answer = (
+        wording.no_answer(lack)
+        if lack
+        else wording.answer(
+            plan.question, tally, verdict.decision, verdict.confidence == "low", results
+        )
     )
     # The brief shows no card that was cited and then counted for nothing.
     spent = {each.card for speech in speeches for each in speech.citations}
-    spent -= {each.card for each in tally.cards()}
+    spent -= counting
     shown = [card for card in cards if card.id not in spent]
     verdict.gaps = list(wording.gaps(tally, shown, plan.searched, documented=bool(cards)))
     verdict.brief = make_brief(speeches, verdict.sides, verdict.scores, verdict.opinions)

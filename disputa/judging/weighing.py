@@ -31,9 +31,13 @@ def strengths(
     """
     sides, checker = Sides(judge.step, judge.model, motion), Checker(judge.step, judge.model)
     passages = [cards[argument.card].passage for argument, _ in points if argument.card]
-    leans = checker.settles(as_statement(motion), passages) if is_factual(motion) else {}
+    results = {card.id for card in cards.values() if card.outcome}
+    is_open = is_factual(motion) and not results
+    leans = checker.settles(as_statement(motion), passages) if is_open else {}
 
     def shows(argument: Argument) -> float:
+        if argument.card in results:
+            return 1
         lean = leans.get(cards[argument.card].passage, 0) if argument.card else 0
         return (abs(lean) >= SUGGESTS) * (lean if argument.side == "affirmative" else -lean)
 

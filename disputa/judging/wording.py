@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from disputa.checking.results import is_finding
+from disputa.checking.results import found_no_effect, is_finding
 from disputa.judging.rule import Tally, ahead
 from disputa.options.motions import as_statement, is_question
 from disputa.records.cards import Card, Searched
@@ -16,7 +16,13 @@ _MOST_NAMED = 6
 _CASES: dict[Side, str] = {"affirmative": "the case in favour", "negative": "the case against"}
 
 
-def answer(motion: str, tally: Tally, decision: Decision | None, unsure: bool) -> str:
+def no_answer(lack: str) -> str:
+    return f"The documents cannot tell. Research found {lack} in them."
+
+
+def answer(
+    motion: str, tally: Tally, decision: Decision | None, unsure: bool, results: Sequence[Card]
+) -> str:
     """Two sentences. With no `decision`, they name no winner."""
     cards, clashes = tally.cards(), [clash for clash in tally.clashes if clash.weight]
     ground = "the evidence" if cards else "the reasons given"
@@ -36,6 +42,8 @@ def answer(motion: str, tally: Tally, decision: Decision | None, unsure: bool) -
         first = f"{balance} {ground}, {holding}."
         if cards and unsure:
             first = f"The evidence does not settle it, but on balance {holding}."
+    if results:
+        return f"{first} {_tried(results)}"
     sides = SIDES[::-1] if decision and decision.winner == "negative" else SIDES
     standing = [
         f"{_CASES[side]} leads on {topics}" for side in sides if (topics := _topics(clashes, side))
@@ -43,6 +51,16 @@ def answer(motion: str, tally: Tally, decision: Decision | None, unsure: bool) -
     standing += [f"neither leads on {topics}"] if (topics := _topics(clashes, "even")) else []
     second = "; ".join(standing)
     return f"{first} {second[0].upper()}{second[1:]}."
+
+
+def _tried(results: Sequence[Card]) -> str:
+    """What the trials of the thing itself found."""
+    nil = {found_no_effect(card.quote) for card in results}
+    trials, outcome = len({card.source for card in results}), f"“{results[0].outcome}”"
+    who = "The one trial that measured" if trials == 1 else f"The {trials} trials that measured"
+    if len({card.side for card in results}) > 1:
+        return f"{who} {outcome} had mixed results."
+    return f"{who} {outcome} found {'no significant effect' if nil == {True} else 'an effect'}."
 
 
 def _holding(motion: str, holds: bool) -> str:

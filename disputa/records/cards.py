@@ -20,6 +20,9 @@ class Card(Whereabouts):
     passage: str
     passage_id: str
     library: str
+    outcome: str | None = Field(
+        None, description="The motion's own, if it is a trial's result on it."
+    )
 
     @property
     def place(self) -> str:
@@ -51,6 +54,8 @@ class Searched(BaseModel):
     names: list[str] = Field([], description="Empty if there are too many to list.")
     plans: list[str] = Field([], description="Those of `names` that only plan a study.")
     aside: list[str] = Field([], description="Trials of something else than the motion names.")
+    tested: list[str] = Field([], description="Finished trials of what the motion names.")
+    lack: str | None = Field(None, description="What an answer needs, and research did not find.")
     notes: list[Note] = Field([], description="From up to eight documents.")
 
 

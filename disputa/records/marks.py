@@ -16,6 +16,7 @@ TONES: dict[str, Tone] = {
     "not checked": "neutral",
     "cited, not checked": "neutral",
     "quote found, claim not checked": "neutral",
+    "quote accurate": "good",
     "supported": "good",
 }
 _SIGN_BEFORE_WORDS = re.compile(r"[✓✔✅☑√🗸🗹✗✘✕✖❌❎☒○◯][^\w|]{0,4}(?=[^\W\d])")
@@ -45,6 +46,8 @@ def mark_of(found: Sourced) -> Mark:
     if isinstance(found, Citation):
         if found.status == "unsupported":
             return Mark("unsupported", inline(found.problem or "") or reason)
+        if found.only_quotes and found.support == "supported":
+            return Mark("quote accurate")
         if found.support == "unchecked":
             quoted = found.status == "verified"
             return Mark("quote found, claim not checked" if quoted else "cited, not checked")

@@ -24,6 +24,7 @@ NEEDS_A_SETTING = re.compile(
     r"|we|our)\b"
 )
 _LONGEST_TITLE = 60
+_LONGEST_SPOKEN = 10
 
 
 def opposite(side: Side) -> Side:
@@ -103,8 +104,11 @@ class Evidence(BaseModel):
 
     @property
     def setting(self) -> str:
-        """Its document's title, if the sentence cannot be understood without."""
-        title = re.split(r"[:.?!](?:\s|$)", self.passage.title or "")[0]
+        """Its document, if the sentence cannot be understood without. It is to be read aloud."""
+        about = self.passage
+        title = re.split(r"[:.?!](?:\s|$)", about.title or "")[0]
+        if len(title.split()) > _LONGEST_SPOKEN and about.authors:
+            title = f"a study by {about.authors[0]}" + " and others" * (len(about.authors) > 1)
         return title if NEEDS_A_SETTING.search(self.sentence) and len(title) < 200 else ""
 
 
@@ -139,6 +143,7 @@ class Citation(Sourced):
     card: str | None = Field(None, description="The id of the card that it cites.")
     problem: str | None = Field(None, description="Why the citation is unsupported.")
     span: tuple[int, int] | None = Field(None, description="Where its sentence is in the text.")
+    only_quotes: bool = Field(False, description="Its sentence claims nothing but the quote.")
 
     @property
     def failed(self) -> bool:

@@ -55,7 +55,8 @@ class _Brief:
     def __init__(self, run: RunRecord, verdict: Verdict) -> None:
         self._verdict, self._cards = verdict, {card.id: card for card in run.cards}
         self._cited = {each.card for turn in run.turns for each in turn.citations}
-        self._notes = Searched.model_validate(run.settings.get("searched") or {}).notes
+        self._searched = Searched.model_validate(run.settings.get("searched") or {})
+        self._notes = self._searched.notes
         self._references: dict[str, Card | Note] = {}
         self._said: list[str] = []
         self._words: set[tuple[str, str]] = set()
@@ -66,8 +67,10 @@ class _Brief:
         verdict = self._verdict
         notes = [" ".join(_how_sure(verdict)), *_changes(verdict), *swing_lines(verdict)]
         yield Section("The answer", list(filter(None, [inline(verdict.answer or ""), *notes])))
-        yield from map(self._clash, verdict.clashes)
-        yield Section("Also in the documents", items=self._unargued())
+        clashes = self._deciding()
+        yield from map(self._clash, clashes)
+        also = "Also in the documents" if clashes else "What the documents do report"
+        yield Section(also, items=self._unargued(clashes))
         yield Section("What the documents leave open", items=self._left_open())
         failed = [
             Item(
@@ -87,10 +90,20 @@ class _Brief:
         ]
         yield Section("References", items=references, numbered=True)
 
+    def _deciding(self) -> list[Clash]:
+        """Beside a trial's own result, or for want of one, the other clashes decide nothing."""
+        clashes, decision = self._verdict.clashes, self._verdict.decision
+        if self._searched.lack and decision and decision.undecided == "missing":
+            return []
+        return list(filter(self._results, clashes)) or clashes
+
+    def _results(self, clash: Clash) -> list[str]:
+        return [id for id in clash.cards if self._cards[id].outcome]
+
     def _clash(self, clash: Clash) -> Section:
-        items = []
+        items, results = [], self._results(clash)
         for side in SIDES:
-            cards = self._of(side, clash.cards)
+            cards = self._of(side, results or clash.cards)
             findings = [card for card in cards[1:] if is_finding(card.quote)]
             second = sorted(findings, key=lambda card: card.source == cards[0].source)[:1]
             reasons = [a for a in clash.arguments if a.side == side and a.strength and not a.card]
@@ -99,15 +112,15 @@ class _Brief:
             ]
             # No source vouches for a reason, so a side with evidence is heard through that alone.
             cites = any(self._of(side, each.cards) for each in self._verdict.clashes)
-            if reasons and not (cites and clash.cards):
+            if reasons and not (results or (cites and clash.cards)):
                 items.append(_argued(max(reasons, key=lambda a: a.strength)))
         weight = f"Weight: {clash.weight:g} of {TOP_WEIGHT}."
         title = inline(": ".join(filter(None, [clash.topic, clash.question])))
         return Section(f"{clash.id}. {title}", [f"{clash.reason} {weight}"], items)
 
-    def _unargued(self) -> list[Item]:
+    def _unargued(self, clashes: Sequence[Clash]) -> list[Item]:
         """With no side named, since the judge did not weigh them. Unheard documents come first."""
-        argued = {each.card for clash in self._verdict.clashes for each in clash.arguments}
+        argued = {each.card for clash in clashes for each in clash.arguments}
         aside = argued | self._cited | set(self._verdict.struck)
         results = [note for note in self._notes if note.kind == "result"]
         summed_up = {note.source for note in results if note.section}

@@ -38,7 +38,7 @@ def cut_one(
         Finding(card.quote, card.offered_as(0).passage, vector, 0)
         for card, vector in zip(held, vectors, strict=True)
     ]
-    found = search_for(library, cutter.motion, query, _PASSAGES)
+    found = search_for(library, cutter.motion, query, _PASSAGES, cutter.aside)
     near = [each for each in found if float(each.vector @ wanted) > nearer_than]
     candidates = list(islice(best_first(aptness(near, wanted[None]), taken), tries))
     cutter.sides.ask_ahead(map(cutter.as_read, candidates))

@@ -1,7 +1,7 @@
 """From findings to cards. The motion is out of view until a card's claim is fixed and checked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from disputa.checking.batches import Batch, ask_all
@@ -47,8 +47,12 @@ class Cut:
 
 
 class Cutter:
-    def __init__(self, step: Step, motion: str, model: str, checker: str) -> None:
+    def __init__(
+        self, step: Step, motion: str, model: str, checker: str, aside: Collection[str] = ()
+    ) -> None:
         self.step, self.motion, self.model = step, motion, model
+        self.aside = aside
+        """The documents that give no card."""
         self.sides = Sides(step, model, motion)
         self.checker = Checker(step, checker)
         self._memory = Memory(step, model)
@@ -139,6 +143,7 @@ class Cutter:
                         passage=passage.text,
                         passage_id=passage.id,
                         library=library,
+                        outcome=cut.finding.outcome,
                         **passage.whereabouts,
                     )
                 )
@@ -154,9 +159,13 @@ def _will_do(own: str) -> bool:
 
 
 def _own_words(finding: Finding) -> str:
-    """The source's, without references, statistics in brackets and a first “However”."""
-    bare = _CONNECTIVE.sub("", _ASIDE.sub("", finding.sentence))
-    return bare[:1].upper() + bare[1:]
+    return bare(finding.sentence)
+
+
+def bare(sentence: str) -> str:
+    """Without references, statistics in brackets and a first “However”."""
+    rest = _CONNECTIVE.sub("", _ASIDE.sub("", sentence))
+    return rest[:1].upper() + rest[1:]
 
 
 def help_for(side: Side, leaning: Leaning) -> float:

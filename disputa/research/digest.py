@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from disputa.checking.figures import figures
 from disputa.checking.results import found_no_effect, is_finding
+from disputa.checking.terms import terms_in
 from disputa.records.cards import Note
 from disputa.records.turns import Passage
 from disputa.research.findings import OUTCOME, worth
-from disputa.research.trials import documents
+from disputa.research.trials import documents, is_procedure
 from disputa.retrieval.library import Library
 from disputa.retrieval.selection import is_whole
 from disputa.text.sentences import split_sentences
@@ -23,13 +24,14 @@ _OWN_VIEW = re.compile(
     r"abstract|summary|limitation|discussion|conclusion|method|scope", re.IGNORECASE
 )
 _OF_OTHERS = re.compile(
-    r"\[\d|\b(?:previous|other|earlier|future|included) (?:stud|trial|research|work)", re.IGNORECASE
+    r"\[\d|\bet al\b|\b(?:previous|other|earlier|future|included) "
+    r"(?:\w+ ){0,2}(?:stud|trial|research|work|review)",
+    re.IGNORECASE,
 )
 _SIZE = re.compile(
     r"\b[nN] ?= ?\d[\d,]*\d|(?<![\d.%/])\d[\d,]*\d (?:[a-z]+ed |pregnant )?(?:participants|patients"
     r"|(?:wo)?men|children|boys|girls|adults|pupils|students|people|households|schools|articles|studies)\b"
 )
-_ABBREVIATION = re.compile(r" \(([A-Z][A-Za-z]{0,4}[A-Z])[);,]")
 # The gravest first.
 _LIMITS = [
     re.compile(pattern, re.IGNORECASE)
@@ -47,25 +49,36 @@ _LIMITS = [
 
 def digest(library: Library, sources: Sequence[str]) -> Iterator[Note]:
     for passages in documents(library, sources):
-        yield from list(_results(passages[:_OPENING])) or _what_failed(passages)
+        yield from list(_results(passages)) or _what_failed(passages)
         yield from _size(passages[:_OPENING])
         yield from _limit(passages)
         yield from _terms(passages)
 
 
-def _results(opening: Sequence[Passage]) -> Iterator[Note]:
+def results_in(passages: Sequence[Passage]) -> list[tuple[str, Passage]]:
+    """Their sentences that say what the document itself found."""
+    return [
+        (sentence, passage)
+        for sentence, passage in _sentences(passages)
+        if OUTCOME.search(sentence) and is_finding(sentence) and worth(sentence, passage) > _A_PLAN
+        if not (_OF_OTHERS.search(sentence) or is_procedure(sentence, passage))
+    ]
+
+
+def summary_of(passages: Sequence[Passage]) -> list[Passage]:
+    return [each for each in passages[:_OPENING] if _SUMMARY.search(each.section or "")]
+
+
+def _results(passages: Sequence[Passage]) -> Iterator[Note]:
     """A summary begins with its main result. One that points the other way belongs beside it."""
-    summary = [each for each in opening if _SUMMARY.search(each.section or "")]
     results = [
         Note(kind="result", quote=sentence, **passage.whereabouts)
-        for sentence, passage in _sentences(summary)
-        if OUTCOME.search(sentence) and is_finding(sentence) and worth(sentence, passage) > _A_PLAN
+        for sentence, passage in results_in(summary_of(passages))
     ]
     if results:
         yield (main := next((each for each in results if figures(each.quote)), results[0]))
-        yield from [r for r in results if found_no_effect(r.quote) != found_no_effect(main.quote)][
-            -1:
-        ]
+        others = [r for r in results if found_no_effect(r.quote) != found_no_effect(main.quote)]
+        yield from others[-1:]
 
 
 def _what_failed(passages: Sequence[Passage]) -> Iterator[Note]:
@@ -94,11 +107,8 @@ def _terms(passages: Sequence[Passage]) -> Iterator[Note]:
     """Where it first spells each abbreviation out."""
     known = set()
     for passage in passages:
-        for found in _ABBREVIATION.finditer(passage.text):
-            short, before = found[1], passage.text[: found.start()].split()[-2 * len(found[1]) :]
-            spelling = re.compile(r"[^(),.;]*?".join(short) + "[^(),.;]*", re.IGNORECASE)
-            endings = (" ".join(before[-n:]) for n in range(1, len(before) + 1))
-            if short not in known and (long := next(filter(spelling.fullmatch, endings), None)):
+        for short, long in terms_in(passage.text):
+            if short not in known:
                 known.add(short)
                 yield Note(kind="term", quote=f"{long} ({short})", **passage.whereabouts)
 

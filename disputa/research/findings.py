@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from disputa.checking.results import NO_EFFECT, RESULT
 from disputa.records.turns import Passage, titled
-from disputa.research.trials import UNDONE, is_procedure, of_something_else
+from disputa.research.trials import UNDONE, is_procedure
 from disputa.retrieval.library import Library
 from disputa.retrieval.selection import flaws, quotable
 from disputa.text.sentences import split_sentences
@@ -91,6 +91,7 @@ class Finding:
     score: float
     """How near it is to the motion, and how much it reads like a result."""
     is_main: bool = False
+    outcome: str | None = None
 
     @property
     def in_context(self) -> str:
@@ -106,18 +107,20 @@ class Finding:
         return any(float(self.vector @ other.vector) > closeness for other in others)
 
 
-def search_widely(library: Library, motion: str, queries: Sequence[str]) -> list[Finding]:
+def search_widely(
+    library: Library, motion: str, queries: Sequence[str], aside: Collection[str]
+) -> list[Finding]:
     """Each document is searched by itself too, or a long one would hide the others."""
     found = [each for query in (motion, *queries) for each in _search(library, query, _PASSAGES)]
     sources = dict.fromkeys(passage.source for passage in found)
     if len(every := library.sources()) <= _MOST_DOCUMENTS:
         sources |= dict.fromkeys(every)
-    nearest = list(sources)[:_MOST_DOCUMENTS] if every else []
+    nearest = [each for each in sources if every and each not in aside][:_MOST_DOCUMENTS]
     for source in nearest:
         for query in (motion, *_FOR_RESULTS):
             found += _search(library, query, _OWN_PASSAGES, [source])
     openings = library.openings(nearest, _OPENING) if nearest else []
-    findings = _findings(library, found + openings, motion)
+    findings = _findings(library, found + openings, motion, aside)
     # A document says what it found in an abstract or its opening lines, and again at its end.
     first = {passage.id for passage in openings}
     for each in findings:
@@ -130,14 +133,19 @@ def search_widely(library: Library, motion: str, queries: Sequence[str]) -> list
     return findings
 
 
-def search_for(library: Library, motion: str, query: str, count: int) -> list[Finding]:
-    return _findings(library, _search(library, query, count), motion)
+def search_for(
+    library: Library, motion: str, query: str, count: int, aside: Collection[str]
+) -> list[Finding]:
+    kept = [each for each in library.sources() if each not in aside] if aside else []
+    return _findings(library, _search(library, query, count, kept), motion, aside)
 
 
-def nearest_results(library: Library, motion: str, count: int) -> list[Finding]:
+def nearest_results(
+    library: Library, motion: str, count: int, aside: Collection[str]
+) -> list[Finding]:
     """From each of the nearest passages, the sentence that speaks most to the motion."""
     theme, best = library.embed([motion])[0], dict[str, tuple[float, Finding]]()
-    for each in search_for(library, motion, motion, 2 * count):
+    for each in search_for(library, motion, motion, 2 * count, aside):
         merit = worth(each.sentence, each.passage)
         score = float(each.vector @ theme) + merit / 2
         if merit > _NO_RESULT and score > best.get(each.passage.id, (-9, each))[0]:
@@ -198,8 +206,9 @@ def _search(library: Library, query: str, k: int, sources: Sequence[str] = ()) -
     return library.search(query, k, refresh=False, evidence_only=True, sources=sources)
 
 
-def _findings(library: Library, passages: list[Passage], motion: str) -> list[Finding]:
-    aside = of_something_else(library, motion)
+def _findings(
+    library: Library, passages: list[Passage], motion: str, aside: Collection[str]
+) -> list[Finding]:
     places = {
         # The notes to the sentence before often stand after its full stop.
         sentence.lstrip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ "): passage

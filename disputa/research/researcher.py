@@ -17,7 +17,7 @@ from disputa.research.cutting import HELPS, Cut, Cutter, help_for
 from disputa.research.digest import digest, uncontrolled
 from disputa.research.findings import Finding, aptness, best_first, nearest_results, search_widely
 from disputa.research.reasons import find_reasons
-from disputa.research.trials import of_something_else
+from disputa.research.scope import Result, Scope
 from disputa.retrieval.library import Library
 from disputa.step import Step
 
@@ -77,6 +77,7 @@ class Researcher:
     seed: int | None
     earlier: Sequence[Card] = ()
     wants_reasons: bool = True
+    results: Sequence[Result] = ()
 
     def reasons(self) -> Reasons:
         step, model = self.cutter.step, self.cutter.model
@@ -99,7 +100,7 @@ class Researcher:
             ]
             with step.busy("Searching the documents"):
                 library = step.services.library(name, step.emit)
-                findings = search_widely(library, self.cutter.motion, queries)
+                findings = search_widely(library, self.cutter.motion, queries, self.cutter.aside)
                 weak = uncontrolled(library, list({each.passage.source for each in findings}))
             for each in findings:
                 each.score -= _UNCONTROLLED * (each.passage.source in weak)
@@ -143,11 +144,17 @@ class Researcher:
         }
 
     def _settling(self, library: Library) -> list[tuple[Finding, Side]]:
-        """What shows a motion of fact, or its opposite, outright. The surest comes first."""
+        """What speaks to the motion itself: a trial's result, or else the surest passages."""
+        if self.results:
+            vectors = library.embed([each.sentence for each in self.results])
+            return [
+                (Finding(each.sentence, each.passage, vector, 0, outcome=each.outcome), each.side)
+                for each, vector in zip(self.results, vectors, strict=True)
+            ]
         claim = as_statement(self.cutter.motion)
         if not is_factual(claim):
             return []
-        findings = nearest_results(library, claim, _SETTLING)
+        findings = nearest_results(library, claim, _SETTLING, self.cutter.aside)
         with self.cutter.step.busy("Checking the motion itself"):
             leans = self.cutter.checker.settles(claim, [each.passage.text for each in findings])
         findings.sort(key=lambda each: -abs(leans[each.passage.text]))
@@ -222,20 +229,25 @@ def _by_meaning(finding: Finding, apt: Aptness) -> Leaning:
 
 
 def with_notes(
-    step: Step, motion: str, searched: Searched, cards: Sequence[Card], libraries: Collection[str]
+    step: Step, scope: Scope, searched: Searched, cards: Sequence[Card], libraries: Collection[str]
 ) -> Searched:
     """From all the documents if they are few, and else from those that gave the most cards."""
     opened = [step.services.library(name, step.emit) for name in sorted(libraries)]
-    aside = [source for library in opened for source in of_something_else(library, motion)]
+    aside = list(scope.aside)
     sources = [source for source, _ in Counter(c.source for c in cards).most_common(_MOST_NOTED)]
     if searched.count <= _MOST_NOTED:
         sources = [name for name in searched.names if name not in (*searched.plans, *aside)]
     notes = [note for library in opened for note in digest(library, sources)]
-    return searched.model_copy(update={"notes": notes, "aside": aside})
+    found = {"notes": notes, "aside": aside, "tested": list(scope.tested), "lack": scope.lack}
+    return searched.model_copy(update=found)
 
 
-def report_research(step: Step, cards: Sequence[Card], documented: Collection[Side]) -> list[Side]:
+def report_research(
+    step: Step, cards: Sequence[Card], documented: Collection[Side], scope: Scope
+) -> list[Side]:
     """Returns the sides that have documents and no card."""
+    if scope.lack:
+        step.warn(f"Research found {scope.lack} in the documents, so no card proves it either way.")
     counts = Counter(card.side for card in cards)
     if cards:
         sources = len({card.source for card in cards})

@@ -41,13 +41,18 @@ def is_procedure(sentence: str, passage: Passage) -> bool:
     return not tells or bool(_STATISTICS.search(sentence))
 
 
+def trials_in(library: Library) -> list[str]:
+    """None, if there are too many to look at one by one."""
+    names = [name for name, about in library.sources().items() if _TRIAL.search(about.title or "")]
+    return names if len(names) <= _MOST_TRIALS else []
+
+
 def of_something_else(library: Library, motion: str) -> list[str]:
     """Where the motion names what a few trials tested, the others. Words and meaning must agree."""
-    titles = {source: about.title or "" for source, about in library.sources().items()}
-    names = [source for source, title in titles.items() if _TRIAL.search(title)]
-    if not 1 < len(names) <= _MOST_TRIALS:
-        return []
+    names = trials_in(library)
     trials = {passages[0].source: passages for passages in documents(library, names)}
+    if len(trials) < 2:
+        return []
     nearness = {source: _nearness(library, motion, each) for source, each in trials.items()}
     shares = {source: _shares(each) for source, each in trials.items()}
     nearest = max(trials, key=nearness.__getitem__)
@@ -60,7 +65,7 @@ def of_something_else(library: Library, motion: str) -> list[str]:
     tested = min(sharing, key=len, default=names)
     others = [source for source in trials if source not in tested]
     # With a mere plan left, there would be no evidence at all.
-    lead = _CLEAR_LEAD * (2 if UNDONE.search(titles[nearest]) else 1)
+    lead = _CLEAR_LEAD * (2 if UNDONE.search(trials[nearest][0].title or "") else 1)
     is_clear = all(nearness[nearest] - nearness[source] >= lead for source in others)
     return others if is_clear and len(tested) <= len(others) else []
 

@@ -1,0 +1,224 @@
+"""Which trials tested what the motion proposes, and what they found on what it hopes for.
+
+Left to weigh sentences one by one, a small model takes any good news for an answer.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from disputa.checking.choice import CHOICE_TOKENS, choose
+from disputa.checking.memory import Memory
+from disputa.checking.results import contrasted, found_no_effect
+from disputa.checking.sides import Sides
+from disputa.checking.terms import spelt_out, terms_in
+from disputa.checking.wording import content, coverage
+from disputa.llm.calls import Request
+from disputa.options.motions import is_english, is_question
+from disputa.records.turns import Passage, Side, opposite
+from disputa.research.cutting import bare
+from disputa.research.digest import results_in, summary_of
+from disputa.research.trials import UNDONE, documents, of_something_else, trials_in
+from disputa.retrieval.library import Library
+from disputa.step import Step
+from disputa.text.tokens import estimate_tokens, head
+
+_NAMED = re.compile(r"Thing: *(.+?)\.?\s*\nOutcome: *(.+?)\.?\s*$", re.MULTILINE)
+_OTHERS_WORK = re.compile(r"introduction|background|discussion", re.IGNORECASE)
+_SUBGROUP = re.compile(r"interaction|sub-?group|post.hoc|completers|predictor|stronger", re.I)
+# With these left in an outcome, a small model looks for success and not for the topic.
+_HOPE = re.compile(
+    r"^(?:(?:(?:improv|increas|rais|reduc|mak)(?:e[sd]?|ing)|(?:boost|cut|lower|get|help|keep)\w*"
+    r"|better|our|the|their|them|pupils|children|students|girls|boys|patients|people)"
+    r"(?:['’]s?)? )+",
+    re.IGNORECASE,
+)
+_NAME_TOKENS = 30
+_STUDY_TOKENS = 220
+_OPENING = 6
+_OWN_WORDS = 0.5
+_MENTIONS = 2
+_SEARCHED = 4
+_FROM_THE_BODY = 3
+# A small model doubts a true likeness far more than it believes a false one.
+_MAY_BE = 0.1
+_LIKELY = 0.5
+_NAMED_WORSE = 0.5
+_TRACE = {"speaker": "Researcher", "stage": "research"}
+
+
+@dataclass(frozen=True)
+class Result:
+    sentence: str
+    passage: Passage
+    side: Side
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Scope:
+    aside: Sequence[str] = ()
+    """Trials of something else."""
+    tested: Sequence[str] = ()
+    results: Sequence[Result] = ()
+    """Theirs, on the motion's own outcome."""
+    lack: str | None = None
+    """What the documents do not have, if they are all trials."""
+
+
+class _Trial(NamedTuple):
+    passages: list[Passage]
+    opening: str
+    tests: bool
+    measures: bool
+
+    @property
+    def source(self) -> str:
+        return self.passages[0].source
+
+    @property
+    def is_finished(self) -> bool:
+        return not UNDONE.search(self.passages[0].title or "")
+
+
+class _Part(NamedTuple):
+    """One result of a sentence, as the model is shown it."""
+
+    text: str
+    sentence: str
+    passage: Passage
+
+
+def survey(step: Step, model: str, motion: str, names: Collection[str]) -> Scope:
+    """Where the sides have libraries of their own, no one trial can speak for both."""
+    libraries = [step.services.library(name, step.emit) for name in sorted(names)]
+    aside = [source for library in libraries for source in of_something_else(library, motion)]
+    if len(libraries) != 1 or step.abilities(model).small or not is_english(motion):
+        return Scope(aside)
+    return _Surveyor(step, model, motion, libraries[0]).scope(aside) or Scope(aside)
+
+
+class _Surveyor:
+    def __init__(self, step: Step, model: str, motion: str, library: Library) -> None:
+        self.step, self.model, self.motion, self.library = step, model, motion, library
+        self._memory = Memory(step, model)
+        self._has_doubts = False
+
+    def scope(self, aside: Sequence[str]) -> Scope | None:
+        """None if there are no trials, or an answer cannot be read."""
+        if not (names := trials_in(self.library)):
+            return None
+        with self.step.busy("Finding the trials that bear on it"):
+            thing, outcome = self._named()
+            if not thing:
+                return None
+            alike = self._alike([name for name in names if name not in aside], thing, outcome)
+            finished = [each for each in alike if each.is_finished]
+            results = [r for trial in finished if outcome for r in self._results(trial, outcome)]
+        if self._has_doubts:
+            return None
+        tested = list(dict.fromkeys(each.passage.source for each in results))
+        tested = tested or [each.source for each in finished]
+        lacking = f"no result on “{outcome}”" if tested else f"no finished trial of “{thing}”"
+        is_open = not (results or (tested and not outcome))
+        has_only_trials = len(names) == len(self.library.sources())
+        kept = tested or [each.source for each in alike]
+        # A motion must still be argued, from whatever comes nearest.
+        if kept or is_question(self.motion):
+            aside = [name for name in names if name not in kept]
+        return Scope(aside, tested, results, lacking if is_open and has_only_trials else None)
+
+    def _alike(self, names: Sequence[str], thing: str, outcome: str) -> list[_Trial]:
+        """Of those that test it, the ones that measure the outcome, and that name it best."""
+        trials = list(documents(self.library, names))
+        read = self.step.each(lambda each: self._read(each, thing, outcome), trials, self.model)
+        alike = [each for each in read if each.tests]
+        alike = alike or [each for each in read if _keeps_naming(each.passages, thing)]
+        alike = [each for each in alike if each.measures] or alike
+        best = max((coverage(thing, each.opening) for each in alike), default=0)
+        return [each for each in alike if coverage(thing, each.opening) > best - _NAMED_WORSE]
+
+    def _named(self) -> tuple[str, str]:
+        """The thing and its outcome. One that is not in the motion's own words is left empty."""
+        prompt = self.step.render("research/subject", motion=self.motion)
+        if estimate_tokens(prompt) > self.step.abilities(self.model).prompt_limit(_NAME_TOKENS):
+            return "", ""
+        lead = self.step.render("research/subject_lead")
+        request = Request("subject", self.model, "", prompt, _NAME_TOKENS, lead, trace=_TRACE)
+        found = _NAMED.search(self._memory.reply(request).whole.replace("*", ""))
+        thing, outcome = (
+            each if coverage(each, self.motion) >= _OWN_WORDS else ""
+            for each in ((found[1], _HOPE.sub("", found[2])) if found else ("", ""))
+        )
+        return thing, outcome if content(outcome) - content(thing) else ""
+
+    def _read(self, passages: list[Passage], thing: str, outcome: str) -> _Trial:
+        """Both questions in a row, so that a local server reads the trial once."""
+        opening = " ".join(" ".join(p.text.split()) for p in passages[:_OPENING] if p.section)
+        study = f"{passages[0].title}\n{head(opening, _STUDY_TOKENS)}"
+        tests = self._yes("research/tested", study=study, thing=thing) > _MAY_BE
+        measures = (
+            tests and outcome and self._yes("research/measured", study=study, outcome=outcome)
+        )
+        return _Trial(passages, f"{passages[0].title} {opening}", tests, (measures or 0) > _MAY_BE)
+
+    def _results(self, trial: _Trial, outcome: str) -> list[Result]:
+        """The first for each side: from its summary, or else from its nearest passages."""
+        terms = dict(each for passage in trial.passages[::-1] for each in terms_in(passage.text))
+
+        def parts(passages: Sequence[Passage]) -> list[_Part]:
+            return [
+                _Part(text, sentence, passage)
+                for sentence, passage in results_in(passages)
+                if not _SUBGROUP.search(sentence)
+                for text in contrasted(spelt_out(bare(sentence), terms))
+            ]
+
+        def on_it(parts: list[_Part]) -> list[_Part]:
+            least, ask = _MAY_BE if trial.measures else _LIKELY, partial(self._yes, outcome=outcome)
+            return [each for each in parts if ask("research/reports", finding=each.text) > least]
+
+        summary = parts(summary_of(trial.passages))
+        if not (found := on_it(summary)):
+            near = self.library.search(
+                outcome, _SEARCHED, refresh=False, evidence_only=True, sources=[trial.source]
+            )
+            # It passes over a result that is nil, as if that were none.
+            nearest = self._nearest(summary, outcome)[: trial.measures]
+            found = nearest or on_it(self._nearest(parts(near), outcome)[:_FROM_THE_BODY])
+        sides = Sides(self.step, self.model, self.motion)
+        results: dict[Side, Result] = {}
+        for each in found:
+            side = _side(each.text, sides)
+            if all(each.sentence != other.sentence for other in results.values()):
+                results.setdefault(side, Result(each.sentence, each.passage, side, outcome))
+        return list(results.values())
+
+    def _nearest(self, parts: list[_Part], outcome: str) -> list[_Part]:
+        wanted, *vectors = self.library.embed([outcome, *(each.text for each in parts)])
+        return [parts[n] for n in sorted(range(len(parts)), key=lambda n: -vectors[n] @ wanted)]
+
+    def _yes(self, name: str, **values: str) -> float:
+        step, prompt = self.step, self.step.render(name, **values)
+        answer = self._memory.choice(prompt)
+        fits = estimate_tokens(prompt) <= step.abilities(self.model).prompt_limit(CHOICE_TOKENS)
+        if fits and not answer:
+            lead = step.render("check/lead")
+            request = Request("scope", self.model, "", prompt, 1, lead, trace=_TRACE)
+            self._memory.keep_choice(prompt, answer := choose(step, request, ("yes", "no")))
+        self._has_doubts |= not answer
+        return answer.shares["yes"] if answer else 0
+
+
+def _keeps_naming(trial: Sequence[Passage], thing: str) -> bool:
+    own = [content(p.text) for p in trial if not _OTHERS_WORK.search(p.section or "")]
+    return all(sum(word in each for each in own) >= _MENTIONS for word in content(thing))
+
+
+def _side(result: str, sides: Sides) -> Side:
+    if found_no_effect(result):
+        return sides.doubter
+    leaning = sides.of(result)
+    return leaning.side if leaning else opposite(sides.doubter)
