@@ -20,7 +20,7 @@ from disputa.records.events import Notice, TurnStarted
 from disputa.records.people import AUDIENCE, HUMAN, QUESTION, Answer, Waiting, read_answer
 from disputa.records.turns import Turn
 from disputa.research.researcher import report_research, with_notes
-from disputa.research.scope import survey
+from disputa.research.scope import Scope, survey
 from disputa.speaking.writer import Draft
 from disputa.step import Step, Subgraph, Update
 
@@ -71,7 +71,10 @@ def research(state: DebateState, step: Step, researching: Subgraph) -> Update:
     debate = Debate(state)
     plan = debate.plan.model_copy()
     libraries = {seat.library for seat in plan.speakers if seat.library}
-    scope = survey(step, plan.researcher, plan.question, libraries)
+    if debate.cards and plan.searched:
+        scope = Scope(plan.searched.aside, lack=plan.searched.lack)
+    else:
+        scope = survey(step, plan.researcher, plan.question, libraries)
     reasons, cards = researching(researcher_for(debate, step, scope))
     documented = {seat.side for seat in plan.speakers if seat.library}
     held = [*debate.cards, *cards]

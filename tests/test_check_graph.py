@@ -290,4 +290,5 @@ def test_a_mark_says_which_part_of_a_sentence_it_is_for(check):
 def test_a_suggestion_is_not_faulted_for_the_documents_silence(server, check):
     server.script = lambda call: "fact" if "a fact or an opinion" in call.prompt else None
     assert check("Ferries could be painted green later.") == []
-    assert [each["support"] for each in check("Ferries were painted green later.")] == ["not_shown"]
+    [past] = check("Ferries could not leave the green harbour.")
+    assert past["support"] == "not_shown"

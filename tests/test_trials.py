@@ -68,7 +68,7 @@ def test_a_brief_keeps_to_its_trial_and_spells_out_its_abbreviations(server, tri
     assert {card.source for card in run.cards} == {"yard.md"}
     assert not any("£20,000" in card.quote for card in run.cards)
     shown = " ".join(cli("show", run.id).out.split())
-    assert "pitch.md (a trial of something else)" in shown
+    assert "pitch.md (a trial of another thing or outcome)" in shown
     assert "Abbreviations - VP: vigorous play" in shown
 
 
@@ -83,8 +83,8 @@ def brief(server, trials, cli):
 
     def ask(question, thing, outcome, read=lambda answer: answer):
         def script(call):
-            if call.prompt.startswith("Name the thing"):
-                return f"Thing: {thing}\nOutcome: {outcome}"
+            if call.prompt.startswith("Name what the question"):
+                return f"Proposal: {thing}\nOutcome: {outcome}"
             if call.prompt.startswith("Study: "):
                 study, asked, _ = call.prompt.split('"', 2)
                 return read("yes" if asked in study.lower() else "no")
@@ -101,7 +101,7 @@ def test_the_result_on_the_outcome_asked_outweighs_other_good_news(brief):
     run, shown = brief("Will swimming reduce pupils' weight?", "swimming", "reduce pupils' weight")
     assert [(card.side, card.quote) for card in run.cards if card.outcome] == [("negative", NIL)]
     assert (run.verdict.winner, run.verdict.clashes[0].topic) == ("negative", "Weight")
-    assert "The one trial that measured “weight” found no significant effect." in shown
+    assert "The one trial cited on “weight” found no significant effect." in shown
     assert "C2." not in shown
     assert "For (A" not in shown
     assert "VP was higher" in shown.partition("Also in the documents")[2]
@@ -126,6 +126,47 @@ def test_the_documents_cannot_tell_what_no_trial_tested(brief, trials, thing, ou
     assert run.verdict.answer == f"The documents cannot tell. Research found {lack} in them."
     assert (run.verdict.winner, run.verdict.decision.undecided) == ("undecided", "missing")
     assert "C1." not in shown
+
+
+@pytest.mark.parametrize(
+    ("result", "outcome", "said"),
+    [
+        ("Stress was lower in the swimmers by 2% (P = 0.40).", "stress", "no significant effect"),
+        (
+            "Stress fell by 9% in the pool, but sleep changes were negligible.",
+            "stress",
+            "an effect",
+        ),
+    ],
+)
+def test_the_answer_tells_of_the_very_result_that_decided(brief, trials, result, outcome, said):
+    with (trials / "pool.md").open("a") as report:
+        report.write(f" {result}")
+    run, _ = brief(f"Will swimming cut {outcome}?", "swimming", outcome)
+    assert run.verdict.answer.endswith(f"cited on “{outcome}” found {said}.")
+    assert run.verdict.winner == ("affirmative" if said == "an effect" else "negative")
+    assert "cited on" not in disputa.judge(run, weigh={"C1": 0}).verdict.answer
+
+
+@pytest.mark.parametrize(
+    ("question", "outcome"),
+    [
+        ("Will swimming bring that down?", "down"),
+        ("Will swimming help?", "exam marks"),
+        ("Should we ban swimming for their exam marks?", "exam marks"),
+    ],
+)
+def test_an_outcome_that_cannot_be_trusted_is_not_called_missing(brief, question, outcome):
+    run, _ = brief(question, "swimming", outcome)
+    assert "cannot tell" not in run.verdict.answer
+
+
+def test_what_is_lacking_goes_with_its_question_into_a_fork_and_an_export(brief, cli):
+    run, _ = brief("Will swimming help with exam marks?", "swimming", "exam marks")
+    cli("export", run.id, "-o", "run.json")
+    for again in (disputa.judge("run.json", winner=True), disputa.fork(run.id, at=3)):
+        assert again.verdict.answer == run.verdict.answer
+    assert "cannot tell" not in disputa.judge(run, motion="Is swimming fun?").verdict.answer
 
 
 def test_nothing_is_called_missing_on_a_guess(brief, trials):

@@ -7,8 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from disputa.llm.calls import Reply, Request
+from disputa.records.run import Json
 from disputa.records.verdict import TOP_SCORE
 from disputa.step import Step
+from disputa.text.tokens import estimate_tokens
 
 CHOICE_TOKENS = 64
 """What to keep free of the context for the answer, and for asking again."""
@@ -41,6 +43,16 @@ def choose(step: Step, request: Request, options: Sequence[str]) -> Choice | Non
         return plain_choice(_named(reply.text, options), options)
 
     return _ask(step, request, options, read, prefilled_tokens=1)
+
+
+def pick(
+    step: Step, model: str, label: str, prompt: str, options: Sequence[str], trace: Json
+) -> Choice | None:
+    """A one-word answer. None if the prompt does not fit, or the answer cannot be read."""
+    if estimate_tokens(prompt) > step.abilities(model).prompt_limit(CHOICE_TOKENS):
+        return None
+    request = Request(label, model, "", prompt, 1, step.render("check/lead"), trace=trace)
+    return choose(step, request, options)
 
 
 def rate(step: Step, request: Request) -> float | None:

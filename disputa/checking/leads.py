@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from disputa.checking.figures import figures, unmatched_figures
 from disputa.checking.names import known_as
+from disputa.checking.results import OF_OTHERS, TABLE_ROW
 from disputa.checking.terms import spelt_out
 from disputa.checking.wording import content, coverage
 from disputa.records.turns import Passage
@@ -15,6 +16,7 @@ from disputa.text.tokens import estimate_tokens
 
 _FIGURE_WEIGHT = 0.4
 _LIKELY_SOURCE = 0.2
+_ASIDE = 0.2
 _COMPLEMENTS = 2
 _NEW_WORDS = 2
 # A sentence this far below the best is about something else.
@@ -84,7 +86,7 @@ def find_leads(
         return []
     best = next((each for each in ranked if each.passage.source in named), ranked[0])
     leads = [_in_passage(claim, best, ranked)]
-    wider = _across_document(claim, best, ranked)
+    wider = _across_document(best, ranked)
     if content(wider.evidence) - content(leads[0].evidence):
         leads.append(wider)
     rival = next((each for each in ranked if each.passage.source != best.passage.source), None)
@@ -124,7 +126,11 @@ def _ranked(
     def rank(sentence: Sentence) -> float:
         lacking = sum(not f.is_count for f in unmatched_figures(claim, sentence.text)) / claimed
         expected = sentence.passage.source in likely
-        return _FIGURE_WEIGHT * lacking - sentence.nearness - _LIKELY_SOURCE * expected
+        # A claim in words is seldom settled by a row of figures, or by what others found.
+        is_row = TABLE_ROW.match(sentence.text) and not figures(claim)
+        is_aside = bool(is_row or OF_OTHERS.search(sentence.text))
+        merit = sentence.nearness + _LIKELY_SOURCE * expected - _ASIDE * is_aside
+        return _FIGURE_WEIGHT * lacking - merit
 
     return sorted(sentences, key=rank)
 
@@ -136,7 +142,7 @@ def _in_passage(claim: str, nearest: Sentence, ranked: list[Sentence]) -> Lead:
     return Lead(nearest, own + _complements(claim, passage.text, _related(nearest, ranked)))
 
 
-def _across_document(claim: str, nearest: Sentence, ranked: list[Sentence]) -> Lead:
+def _across_document(nearest: Sentence, ranked: list[Sentence]) -> Lead:
     kept, room = [], _WIDER_TOKENS
     for sentence in _related(nearest, ranked):
         if (size := estimate_tokens(sentence.text)) <= room:

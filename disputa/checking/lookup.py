@@ -197,9 +197,7 @@ class Lookup:
         return claim
 
     def _find(self, query: str, sources: Sequence[str] = ()) -> list[Passage]:
-        return self._library.search(
-            query, _SEARCHED, refresh=False, sources=sources, evidence_only=True
-        )
+        return self._library.evidence(query, _SEARCHED, sources)
 
 
 def _is_outweighed(look: _Look, looks: list[_Look]) -> bool:

@@ -17,7 +17,15 @@ NO_EFFECT = (
     r"|not (?:able to \w+|more likely|have (?:high|low)er)|P ?= ?0?\.(?:0[6-9]|[1-9])\d*)\b"
 )
 """A thing that did not work, or is not there."""
+OF_OTHERS = re.compile(
+    r"\[\d|\bet al\b|\b(?:previous|other|earlier|future|included) "
+    r"(?:\w+ ){0,2}(?:stud|trial|research|work|review)",
+    re.IGNORECASE,
+)
+"""A document telling of work that is not its own."""
+TABLE_ROW = re.compile(r"[^:;]{1,60}: [^;]+; [^:;]{1,60}: ")
 _NO_EFFECT = re.compile(NO_EFFECT, re.IGNORECASE)
+OUTCOME = re.compile(f"{RESULT}|{NO_EFFECT}", re.IGNORECASE)
 _EFFECT = re.compile(r"\bsignificant(?:ly)? (?!changes?\b)\w|\bP ?[<≤]", re.IGNORECASE)
 _SAME_EFFECT = re.compile(r"but (?:th(?:is|ese|ey)|it|the (?:differen|change|effect)\w+)\b")
 _CONTRAST = re.compile(rf",? (?!{_SAME_EFFECT.pattern})(?:but|whereas|while|although) (?!no[nt])")

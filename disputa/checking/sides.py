@@ -4,20 +4,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from disputa.checking.batches import Batch, as_choice, ask_all
-from disputa.checking.choice import CHOICE_TOKENS, Choice, choose
+from disputa.checking.choice import Choice, pick
 from disputa.checking.memory import Memory
 from disputa.checking.results import found_no_effect
 from disputa.llm.calls import Request
 from disputa.options.motions import as_statement, is_negated, target_of
 from disputa.records.turns import Side
 from disputa.step import Step
-from disputa.text.tokens import estimate_tokens, head
+from disputa.text.tokens import head
 
 _ANSWERS = ("for", "against", "unrelated")
 _LONGEST_POINT = 250
 _AT_ONCE = 40
 _NO_EFFECT_ODDS = 3
-_TRACE = {"speaker": "Researcher", "stage": "research"}
+RESEARCH = {"speaker": "Researcher", "stage": "research"}
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,8 @@ class Sides:
     def of(self, point: str) -> Leaning | None:
         """None if the model's answer cannot be read."""
         if not self._recall(point):
-            prompt, lead = self._prompt(point), self._step.render("check/lead")
-            fits = estimate_tokens(prompt) <= self._abilities.prompt_limit(CHOICE_TOKENS)
-            request = Request("side", self.model, "", prompt, 1, lead, trace=_TRACE)
-            self._keep(point, choose(self._step, request, _ANSWERS) if fits else None)
+            prompt = self._prompt(point)
+            self._keep(point, pick(self._step, self.model, "side", prompt, _ANSWERS, RESEARCH))
         if (answer := self._answers[point]) is None:
             return None
         pro, con = answer.shares["for"], answer.shares["against"]
@@ -71,7 +69,7 @@ class Sides:
         waiting = self.unasked(points)
 
         def ask(some: list[str]) -> None:
-            request = Request("sides", self.model, "", "", 0, trace=_TRACE)
+            request = Request("sides", self.model, "", "", 0, trace=RESEARCH)
             if len(some) > 1 and (answers := ask_all(self._step, request, self.batch(some))):
                 self.take(some, answers)
 

@@ -38,7 +38,7 @@ _OWN_REMARK = re.compile(
     r", (?:which|so)\b[^.;]{0,80}?"
     r"\b(?:I|we|you) (?:can|could|should|must|feel|think|know|consider)\b.*"
 )
-_MIGHT = re.compile(r"(?:[\w'’-]+,? ){1,6}?(?:could|might|should|ought)\b")
+_MIGHT = re.compile(r"(?:[\w'’-]+,? ){1,6}?(?:could be|might|should|ought)\b")
 _LEAST_WORDS = 3
 _CLAUSE_WORDS = 5
 _REFERENT_TOKENS = 16

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 
 from disputa.checking.batches import Batch, as_choice, ask_all
-from disputa.checking.choice import CHOICE_TOKENS, Choice, choose
+from disputa.checking.choice import CHOICE_TOKENS, Choice, choose, pick
 from disputa.checking.differences import Difference, find_difference
 from disputa.checking.memory import Memory
 from disputa.checking.opposites import opposite_claim
@@ -158,15 +158,12 @@ class Checker:
         return Request(label, self.model, "", prompt, tokens, prefill, stop=stop, trace=_TRACE)
 
     def pick(self, label: str, prompt: str, options: Sequence[str]) -> Choice | None:
-        """A one-word answer. None if the prompt does not fit, or the answer cannot be read."""
-        if not self.has_room(prompt):
-            return None
-        return choose(
-            self.step, self.request(label, prompt, self.step.render("check/lead")), options
-        )
+        return pick(self.step, self.model, label, prompt, options, _TRACE)
 
-    def has_room(self, prompt: str, reply_tokens: int = CHOICE_TOKENS) -> bool:
-        return estimate_tokens(prompt) <= self.step.abilities(self.model).prompt_limit(reply_tokens)
+    def has_room(self, prompt: str) -> bool:
+        return estimate_tokens(prompt) <= self.step.abilities(self.model).prompt_limit(
+            CHOICE_TOKENS
+        )
 
     def _prompt(self, pair: Pair) -> str:
         abilities = self.step.abilities(self.model)

@@ -1,9 +1,10 @@
 """A coach's note on a speech that a person gave."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
-from disputa.checking.choice import CHOICE_TOKENS, choose
+from disputa.checking.choice import pick
 from disputa.checking.figures import missing_figures
 from disputa.checking.sides import Sides
 from disputa.debating.state import Debate
@@ -14,7 +15,7 @@ from disputa.records.turns import INSULT, Coaching, Evidence, Point, Slip, Turn,
 from disputa.research.cutting import HELPS, help_for
 from disputa.step import Step
 from disputa.text.sentences import split_sentences
-from disputa.text.tokens import estimate_tokens, head
+from disputa.text.tokens import head
 from disputa.text.words import content_words, is_insult, own_words, without_run_up
 
 # By the one word that a model answers with.
@@ -25,7 +26,11 @@ _SLIPS = {
     "choice": "false dilemma",
     "story": "one case taken for a rule",
 }
+_INFERS = re.compile(
+    r"(?i)\b(?:so|therefore|must have|proves?|which (?:shows|means)|that is why)\b"
+)
 _SURELY = 0.7
+_LIKELY = 0.6
 _MOST_SENTENCES = 16
 _SENTENCE_TOKENS = 80
 _MOST_UNANSWERED = 2
@@ -78,20 +83,29 @@ def _slips(speech: Turn, step: Step, model: str) -> list[Slip]:
     def slip(sentence: str) -> Slip | None:
         if is_insult(sentence):
             return Slip(kind=INSULT, words=sentence)
-        prompt = step.render("debate/slip", sentence=head(own_words(sentence), _SENTENCE_TOKENS))
         # The smallest models find a fallacy in anything.
-        if abilities.small or estimate_tokens(prompt) > abilities.prompt_limit(CHOICE_TOKENS):
+        if step.abilities(model).small:
             return None
-        request = Request("slip", model, "", prompt, 1, step.render("check/lead"), trace=_TRACE)
-        choice = choose(step, request, ["none", *_SLIPS])
+        shown = head(own_words(sentence), _SENTENCE_TOKENS)
+        prompt = step.render("debate/slip", sentence=shown)
+        choice = pick(step, model, "slip", prompt, ["none", *_SLIPS], _TRACE)
         sure = (kind for word, kind in _SLIPS.items() if choice and choice.shares[word] > _SURELY)
-        return next((Slip(kind=kind, words=sentence) for kind in sure), None)
+        kind = next(sure, None) or _false_cause(shown, step, model)
+        return Slip(kind=kind, words=sentence) if kind else None
 
-    abilities = step.abilities(model)
     sentences = dict.fromkeys(" ".join(each.split()) for each in split_sentences(speech.text))
     asked = islice(filter(lambda each: content_words(own_words(each)), sentences), _MOST_SENTENCES)
     read = dict.fromkeys([*asked, *filter(is_insult, sentences)])
     return list(filter(None, step.each(slip, read, model)))
+
+
+def _false_cause(sentence: str, step: Step, model: str) -> str | None:
+    """Among other answers a small model never picks this one, so it is asked by itself."""
+    if not _INFERS.search(sentence):
+        return None
+    prompt = step.render("debate/cause", sentence=sentence)
+    choice = pick(step, model, "cause", prompt, ("yes", "no"), _TRACE)
+    return "correlation taken for cause" if choice and choice.shares["yes"] > _LIKELY else None
 
 
 def _unused_card(debate: Debate, speech: Turn) -> Evidence | None:

@@ -42,7 +42,11 @@ def plan_debate(request: DebateInput, step: Step) -> Plan:
     if plan.rag:
         listed = sorted(sources) if len(sources) <= _MOST_LISTED else []
         plans = [name for name in listed if UNDONE.search(sources[name].title or "")]
-        plan.searched = Searched(count=len(sources), names=listed, plans=plans)
+        # A fork keeps what was found along with its cards.
+        found = (request.searched if request.cards else None) or Searched()
+        plan.searched = found.model_copy(
+            update={"count": len(sources), "names": listed, "plans": plans}
+        )
     return plan
 
 

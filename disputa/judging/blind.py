@@ -18,7 +18,6 @@ _OUR_LABELS = re.compile("|".join([*TONES, "verified"]), re.I)
 
 class BlindTranscript:
     def __init__(self, motion: str, turns: Sequence[Turn], step: Step) -> None:
-        self.motion = motion
         self.speeches = [turn for turn in turns if turn.side]
         self._step = step
         self._sides = {turn.speaker: turn.side for turn in self.speeches}

@@ -17,7 +17,6 @@ class Comparison:
     """The probability that the first text is better, when shown first and when shown second."""
     weighed: bool
     """Every answer came with token probabilities."""
-    parts: int
 
     @property
     def probability(self) -> float | None:
@@ -67,9 +66,9 @@ def compare(
         share = f"{unread} of {len(pairs)} parts of " * (len(pairs) > 1)
         judge.note(f"{judge.model} gave no readable answer for {share}{label}.")
     if not read:
-        return Comparison(None, False, len(pairs))
+        return Comparison(None, False)
     orders = fmean(a.shares["A"] for a, _ in read), fmean(b.shares["B"] for _, b in read)
-    return Comparison(orders, all(a.weighed and b.weighed for a, b in read), len(pairs))
+    return Comparison(orders, all(a.weighed and b.weighed for a, b in read))
 
 
 def _in_parts(texts: tuple[str, str], free: int) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from disputa.errors import UsageError
 from disputa.judging import wording
@@ -47,8 +48,8 @@ def conclude(
     verdict.summary = "\n\n".join(f"{side.title()}: {text}" for side, text in verdict.sides.items())
     if plan.winner:
         _decide(verdict, tally, speeches)
-    counting = {each.card for each in tally.cards()}
-    results = [card for card in cards if card.outcome and card.id in counting]
+    weighed = {id for clash in verdict.clashes if clash.weight for id in clash.cards}
+    results = [card for card in cards if card.outcome and card.id in weighed]
     verdict.answer = (
         wording.no_answer(lack)
         if lack
@@ -58,9 +59,11 @@ def conclude(
     )
     # The brief shows no card that was cited and then counted for nothing.
     spent = {each.card for speech in speeches for each in speech.citations}
-    spent -= counting
+    spent -= {each.card for each in tally.cards()}
     shown = [card for card in cards if card.id not in spent]
-    verdict.gaps = list(wording.gaps(tally, shown, plan.searched, documented=bool(cards)))
+    # Where a trial's result or the want of one decides, the other clashes' gaps do not matter.
+    telling = replace(tally, clashes=[]) if lack or results else tally
+    verdict.gaps = list(wording.gaps(telling, shown, plan.searched, documented=bool(cards)))
     verdict.brief = make_brief(speeches, verdict.sides, verdict.scores, verdict.opinions)
     verdict.swing = _swing(turns)
     return verdict

@@ -31,7 +31,7 @@ def strengths(
     """
     sides, checker = Sides(judge.step, judge.model, motion), Checker(judge.step, judge.model)
     passages = [cards[argument.card].passage for argument, _ in points if argument.card]
-    results = {card.id for card in cards.values() if card.outcome}
+    results = {each.card for each, _ in points if each.card and cards[each.card].outcome}
     is_open = is_factual(motion) and not results
     leans = checker.settles(as_statement(motion), passages) if is_open else {}
 
@@ -88,7 +88,7 @@ def _all_at_once(
         return ask_all(judge.step, judge.request("the reasons", "", 0), batch) or []
 
     return {
-        label: Comparison((float(first == "A"), float(second == "B")), weighed=False, parts=1)
+        label: Comparison((float(first == "A"), float(second == "B")), weighed=False)
         for label, first, second in zip(
             pairs, *judge.step.each(ask, (1, -1), judge.model), strict=False
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from disputa.checking.results import found_no_effect, is_finding
+from disputa.checking.results import contrasted, found_no_effect, is_finding
 from disputa.judging.rule import Tally, ahead
 from disputa.options.motions import as_statement, is_question
 from disputa.records.cards import Card, Searched
@@ -55,12 +55,13 @@ def answer(
 
 def _tried(results: Sequence[Card]) -> str:
     """What the trials of the thing itself found."""
-    nil = {found_no_effect(card.quote) for card in results}
-    trials, outcome = len({card.source for card in results}), f"“{results[0].outcome}”"
-    who = "The one trial that measured" if trials == 1 else f"The {trials} trials that measured"
-    if len({card.side for card in results}) > 1:
-        return f"{who} {outcome} had mixed results."
-    return f"{who} {outcome} found {'no significant effect' if nil == {True} else 'an effect'}."
+    trials, sides = len({card.source for card in results}), {card.side for card in results}
+    who = "The one trial" if trials == 1 else f"The {trials} trials"
+    is_nil = all(any(map(found_no_effect, contrasted(card.quote))) for card in results)
+    found = "found no significant effect" if is_nil else "found against it"
+    found = "found an effect" if sides == {"affirmative"} else found
+    found = "had mixed results" if len(sides) > 1 else found
+    return f"{who} cited on “{results[0].outcome}” {found}."
 
 
 def _holding(motion: str, holds: bool) -> str:
@@ -142,7 +143,7 @@ def gaps(
         if name in used:
             yield f"{name} only plans a study, so what it would test is still open."
     if searched and (unused := searched.count - len(used)) > 0:
-        why = dict.fromkeys(searched.aside, " (a trial of something else)")
+        why = dict.fromkeys(searched.aside, " (a trial of another thing or outcome)")
         why |= dict.fromkeys(searched.plans, " (a plan for a study, with no results)")
         names = [name + why.get(name, "") for name in searched.names if name not in used]
         named = f": {', '.join(names)}" if 0 < len(names) <= _MOST_NAMED else ""

@@ -54,7 +54,6 @@ class Searched(BaseModel):
     names: list[str] = Field([], description="Empty if there are too many to list.")
     plans: list[str] = Field([], description="Those of `names` that only plan a study.")
     aside: list[str] = Field([], description="Trials of something else than the motion names.")
-    tested: list[str] = Field([], description="Finished trials of what the motion names.")
     lack: str | None = Field(None, description="What an answer needs, and research did not find.")
     notes: list[Note] = Field([], description="From up to eight documents.")
 

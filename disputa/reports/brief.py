@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, filterfalse, zip_longest
 
 from disputa.checking.results import is_finding
+from disputa.options.motions import is_question
 from disputa.records.cards import Card, Note, Searched
 from disputa.records.marks import inline, mark_of
 from disputa.records.run import FollowUp, RunRecord
@@ -55,8 +56,8 @@ class _Brief:
     def __init__(self, run: RunRecord, verdict: Verdict) -> None:
         self._verdict, self._cards = verdict, {card.id: card for card in run.cards}
         self._cited = {each.card for turn in run.turns for each in turn.citations}
-        self._searched = Searched.model_validate(run.settings.get("searched") or {})
-        self._notes = self._searched.notes
+        searched = Searched.model_validate(run.settings.get("searched") or {})
+        self._notes, self._is_unanswered = searched.notes, searched.lack and is_question(run.topic)
         self._references: dict[str, Card | Note] = {}
         self._said: list[str] = []
         self._words: set[tuple[str, str]] = set()
@@ -92,13 +93,13 @@ class _Brief:
 
     def _deciding(self) -> list[Clash]:
         """Beside a trial's own result, or for want of one, the other clashes decide nothing."""
-        clashes, decision = self._verdict.clashes, self._verdict.decision
-        if self._searched.lack and decision and decision.undecided == "missing":
+        if self._is_unanswered:
             return []
+        clashes = self._verdict.clashes
         return list(filter(self._results, clashes)) or clashes
 
     def _results(self, clash: Clash) -> list[str]:
-        return [id for id in clash.cards if self._cards[id].outcome]
+        return [id for id in clash.cards if clash.weight and self._cards[id].outcome]
 
     def _clash(self, clash: Clash) -> Section:
         items, results = [], self._results(clash)

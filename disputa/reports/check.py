@@ -118,7 +118,7 @@ def credit(claim: Claim) -> str:
     if claim.support == "unchecked":
         return f"{credited}."
     if any(each.support == "supported" for each in found):
-        return f"{credited}, which shows it."
+        return f"{credited}, which shows {'only a part of it' if claim.failed else 'it'}."
     return f"{credited}, which does not show it."
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from disputa.checking.batches import Batch, ask_all
 from disputa.checking.memory import Memory
 from disputa.checking.names import attributed, without_credit
-from disputa.checking.sides import Leaning, Sides
+from disputa.checking.sides import RESEARCH, Leaning, Sides
 from disputa.checking.support import Checker, Pair
 from disputa.checking.wording import coverage
 from disputa.llm.calls import Request
@@ -34,7 +34,6 @@ HELPS = 0.65
 """The least probability that a point helps the side in question."""
 _BEARS = 0.3
 _STILL_HELPS = 0.6
-_TRACE = {"speaker": "Researcher", "stage": "research"}
 
 
 @dataclass
@@ -77,7 +76,7 @@ class Cutter:
         if abilities.local:
             lines = list(map(self._shortened, long))
         else:
-            request = Request("cards", self.model, "", "", 0, trace=_TRACE)
+            request = Request("cards", self.model, "", "", 0, trace=RESEARCH)
             batch = Batch("research/cards", long)
             lines = (long and ask_all(self.step, request, batch, ask=self._memory.reply)) or []
         claims = {
@@ -102,7 +101,7 @@ class Cutter:
             prefill=step.render("research/card_lead") if is_english(sentence) else "",
             sentences=1,
             stop=("\n",),
-            trace=_TRACE,
+            trace=RESEARCH,
         )
         reply = self._memory.reply(request)
         return "" if reply.cut else reply.text

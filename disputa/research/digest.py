@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from disputa.checking.figures import figures
-from disputa.checking.results import found_no_effect, is_finding
+from disputa.checking.results import OF_OTHERS, OUTCOME, found_no_effect, is_finding
 from disputa.checking.terms import terms_in
 from disputa.records.cards import Note
 from disputa.records.turns import Passage
-from disputa.research.findings import OUTCOME, worth
+from disputa.research.findings import worth
 from disputa.research.trials import documents, is_procedure
 from disputa.retrieval.library import Library
 from disputa.retrieval.selection import is_whole
@@ -22,11 +22,6 @@ _LENGTHS = range(40, 381)
 _SUMMARY = re.compile(r"abstract|summary|result|finding|conclusion", re.IGNORECASE)
 _OWN_VIEW = re.compile(
     r"abstract|summary|limitation|discussion|conclusion|method|scope", re.IGNORECASE
-)
-_OF_OTHERS = re.compile(
-    r"\[\d|\bet al\b|\b(?:previous|other|earlier|future|included) "
-    r"(?:\w+ ){0,2}(?:stud|trial|research|work|review)",
-    re.IGNORECASE,
 )
 _SIZE = re.compile(
     r"\b[nN] ?= ?\d[\d,]*\d|(?<![\d.%/])\d[\d,]*\d (?:[a-z]+ed |pregnant )?(?:participants|patients"
@@ -61,7 +56,7 @@ def results_in(passages: Sequence[Passage]) -> list[tuple[str, Passage]]:
         (sentence, passage)
         for sentence, passage in _sentences(passages)
         if OUTCOME.search(sentence) and is_finding(sentence) and worth(sentence, passage) > _A_PLAN
-        if not (_OF_OTHERS.search(sentence) or is_procedure(sentence, passage))
+        if not (OF_OTHERS.search(sentence) or is_procedure(sentence, passage))
     ]
 
 
@@ -119,7 +114,7 @@ def _limit(passages: Sequence[Passage]) -> Iterator[Note]:
         for n, each in enumerate(passages)
         if n < _OPENING or _OWN_VIEW.search(each.section or "")
     ]
-    sentences = [pair for pair in _sentences(own) if not _OF_OTHERS.search(pair[0])]
+    sentences = [pair for pair in _sentences(own) if not OF_OTHERS.search(pair[0])]
     for sign in _LIMITS:
         for sentence, passage in sentences:
             if sign.search(sentence):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from disputa.checking.results import NO_EFFECT, RESULT
+from disputa.checking.results import NO_EFFECT, OUTCOME, RESULT
 from disputa.records.turns import Passage, titled
 from disputa.research.trials import UNDONE, is_procedure
 from disputa.retrieval.library import Library
@@ -63,7 +63,6 @@ _METHODS = re.compile(
     r"method|analys[ie]s|design|sample|procedure|measure|recruit|\bsearch", re.IGNORECASE
 )
 _CONCLUSION = re.compile(r"conclusion", re.IGNORECASE)
-OUTCOME = re.compile(f"{RESULT}|{NO_EFFECT}", re.IGNORECASE)
 _SETTING = re.compile(r"introduction|background|baseline", re.IGNORECASE)
 _FOR_RESULTS = ("The main result and conclusion", "percent increase or decrease compared with")
 _MOST_DOCUMENTS = 12
@@ -111,14 +110,14 @@ def search_widely(
     library: Library, motion: str, queries: Sequence[str], aside: Collection[str]
 ) -> list[Finding]:
     """Each document is searched by itself too, or a long one would hide the others."""
-    found = [each for query in (motion, *queries) for each in _search(library, query, _PASSAGES)]
+    found = [each for query in (motion, *queries) for each in library.evidence(query, _PASSAGES)]
     sources = dict.fromkeys(passage.source for passage in found)
     if len(every := library.sources()) <= _MOST_DOCUMENTS:
         sources |= dict.fromkeys(every)
     nearest = [each for each in sources if every and each not in aside][:_MOST_DOCUMENTS]
     for source in nearest:
         for query in (motion, *_FOR_RESULTS):
-            found += _search(library, query, _OWN_PASSAGES, [source])
+            found += library.evidence(query, _OWN_PASSAGES, [source])
     openings = library.openings(nearest, _OPENING) if nearest else []
     findings = _findings(library, found + openings, motion, aside)
     # A document says what it found in an abstract or its opening lines, and again at its end.
@@ -137,7 +136,7 @@ def search_for(
     library: Library, motion: str, query: str, count: int, aside: Collection[str]
 ) -> list[Finding]:
     kept = [each for each in library.sources() if each not in aside] if aside else []
-    return _findings(library, _search(library, query, count, kept), motion, aside)
+    return _findings(library, library.evidence(query, count, kept), motion, aside)
 
 
 def nearest_results(
@@ -200,10 +199,6 @@ def worth(sentence: str, passage: Passage) -> float:
 
 def _wording(sentence: str) -> float:
     return sum(weight for weight, sign in _SIGNS if sign.search(sentence))
-
-
-def _search(library: Library, query: str, k: int, sources: Sequence[str] = ()) -> list[Passage]:
-    return library.search(query, k, refresh=False, evidence_only=True, sources=sources)
 
 
 def _findings(

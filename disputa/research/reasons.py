@@ -3,6 +3,7 @@
 import re
 
 from disputa.checking.memory import Memory
+from disputa.checking.sides import RESEARCH
 from disputa.llm.calls import Request
 from disputa.options.motions import as_statement, is_english, is_policy, is_question, target_of
 from disputa.records.turns import Side
@@ -35,7 +36,7 @@ def find_reasons(
         max_tokens=count * _TOKENS_A_REASON,
         stop=(f"\n{count + 1}.",),
         seed=seed,
-        trace={"speaker": "Researcher", "stage": "research"},
+        trace=RESEARCH,
     )
     reply = Memory(step, model).reply(request)
     items = _ITEM.findall(reply.whole)

@@ -238,8 +238,7 @@ def with_notes(
     if searched.count <= _MOST_NOTED:
         sources = [name for name in searched.names if name not in (*searched.plans, *aside)]
     notes = [note for library in opened for note in digest(library, sources)]
-    found = {"notes": notes, "aside": aside, "tested": list(scope.tested), "lack": scope.lack}
-    return searched.model_copy(update=found)
+    return searched.model_copy(update={"notes": notes, "aside": aside, "lack": scope.lack})
 
 
 def report_research(

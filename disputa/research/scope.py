@@ -9,23 +9,23 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from disputa.checking.choice import CHOICE_TOKENS, choose
+from disputa.checking.choice import pick
 from disputa.checking.memory import Memory
 from disputa.checking.results import contrasted, found_no_effect
-from disputa.checking.sides import Sides
+from disputa.checking.sides import RESEARCH, Sides
 from disputa.checking.terms import spelt_out, terms_in
 from disputa.checking.wording import content, coverage
 from disputa.llm.calls import Request
-from disputa.options.motions import is_english, is_question
-from disputa.records.turns import Passage, Side, opposite
-from disputa.research.cutting import bare
+from disputa.options.motions import is_english, is_negated, is_question, target_of
+from disputa.records.turns import Passage, Side
+from disputa.research.cutting import HELPS, bare, help_for
 from disputa.research.digest import results_in, summary_of
 from disputa.research.trials import UNDONE, documents, of_something_else, trials_in
 from disputa.retrieval.library import Library
 from disputa.step import Step
 from disputa.text.tokens import estimate_tokens, head
 
-_NAMED = re.compile(r"Thing: *(.+?)\.?\s*\nOutcome: *(.+?)\.?\s*$", re.MULTILINE)
+_NAMED = re.compile(r"Proposal: *(.+?)\.?\s*\nOutcome: *(.+?)\.?\s*$", re.MULTILINE)
 _OTHERS_WORK = re.compile(r"introduction|background|discussion", re.IGNORECASE)
 _SUBGROUP = re.compile(r"interaction|sub-?group|post.hoc|completers|predictor|stronger", re.I)
 # With these left in an outcome, a small model looks for success and not for the topic.
@@ -35,6 +35,7 @@ _HOPE = re.compile(
     r"(?:['’]s?)? )+",
     re.IGNORECASE,
 )
+_NO_SUBJECT = "up down off out better worse less good well result outcome work help none"
 _NAME_TOKENS = 30
 _STUDY_TOKENS = 220
 _OPENING = 6
@@ -46,7 +47,6 @@ _FROM_THE_BODY = 3
 _MAY_BE = 0.1
 _LIKELY = 0.5
 _NAMED_WORSE = 0.5
-_TRACE = {"speaker": "Researcher", "stage": "research"}
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,8 @@ class Result:
 class Scope:
     aside: Sequence[str] = ()
     """Trials of something else."""
-    tested: Sequence[str] = ()
     results: Sequence[Result] = ()
-    """Theirs, on the motion's own outcome."""
+    """On the motion's own outcome."""
     lack: str | None = None
     """What the documents do not have, if they are all trials."""
 
@@ -72,6 +71,8 @@ class _Trial(NamedTuple):
     passages: list[Passage]
     opening: str
     tests: bool
+    names: bool
+    """Its own account keeps naming the thing, which its opening may not."""
     measures: bool
 
     @property
@@ -84,9 +85,11 @@ class _Trial(NamedTuple):
 
 
 class _Part(NamedTuple):
-    """One result of a sentence, as the model is shown it."""
+    """One result of a sentence."""
 
     text: str
+    """As the model is shown it."""
+    is_nil: bool
     sentence: str
     passage: Passage
 
@@ -95,7 +98,9 @@ def survey(step: Step, model: str, motion: str, names: Collection[str]) -> Scope
     """Where the sides have libraries of their own, no one trial can speak for both."""
     libraries = [step.services.library(name, step.emit) for name in sorted(names)]
     aside = [source for library in libraries for source in of_something_else(library, motion)]
-    if len(libraries) != 1 or step.abilities(model).small or not is_english(motion):
+    # For a ban or a denial, no rule says which side a nil result helps.
+    is_plain = is_english(motion) and not (target_of(motion) or is_negated(motion))
+    if len(libraries) != 1 or step.abilities(model).small or not is_plain:
         return Scope(aside)
     return _Surveyor(step, model, motion, libraries[0]).scope(aside) or Scope(aside)
 
@@ -128,14 +133,13 @@ class _Surveyor:
         # A motion must still be argued, from whatever comes nearest.
         if kept or is_question(self.motion):
             aside = [name for name in names if name not in kept]
-        return Scope(aside, tested, results, lacking if is_open and has_only_trials else None)
+        return Scope(aside, results, lacking if is_open and has_only_trials else None)
 
     def _alike(self, names: Sequence[str], thing: str, outcome: str) -> list[_Trial]:
         """Of those that test it, the ones that measure the outcome, and that name it best."""
         trials = list(documents(self.library, names))
         read = self.step.each(lambda each: self._read(each, thing, outcome), trials, self.model)
-        alike = [each for each in read if each.tests]
-        alike = alike or [each for each in read if _keeps_naming(each.passages, thing)]
+        alike = [each for each in read if each.tests] or [each for each in read if each.names]
         alike = [each for each in alike if each.measures] or alike
         best = max((coverage(thing, each.opening) for each in alike), default=0)
         return [each for each in alike if coverage(thing, each.opening) > best - _NAMED_WORSE]
@@ -146,23 +150,25 @@ class _Surveyor:
         if estimate_tokens(prompt) > self.step.abilities(self.model).prompt_limit(_NAME_TOKENS):
             return "", ""
         lead = self.step.render("research/subject_lead")
-        request = Request("subject", self.model, "", prompt, _NAME_TOKENS, lead, trace=_TRACE)
+        request = Request("subject", self.model, "", prompt, _NAME_TOKENS, lead, trace=RESEARCH)
         found = _NAMED.search(self._memory.reply(request).whole.replace("*", ""))
         thing, outcome = (
-            each if coverage(each, self.motion) >= _OWN_WORDS else ""
+            each if _is_from(each, self.motion) else ""
             for each in ((found[1], _HOPE.sub("", found[2])) if found else ("", ""))
         )
-        return thing, outcome if content(outcome) - content(thing) else ""
+        return thing, outcome if content(outcome) - content(f"{thing} {_NO_SUBJECT}") else ""
 
     def _read(self, passages: list[Passage], thing: str, outcome: str) -> _Trial:
         """Both questions in a row, so that a local server reads the trial once."""
         opening = " ".join(" ".join(p.text.split()) for p in passages[:_OPENING] if p.section)
         study = f"{passages[0].title}\n{head(opening, _STUDY_TOKENS)}"
         tests = self._yes("research/tested", study=study, thing=thing) > _MAY_BE
+        names = _keeps_naming(passages, thing)
+        is_asked = bool(outcome and (tests or names))
         measures = (
-            tests and outcome and self._yes("research/measured", study=study, outcome=outcome)
+            is_asked and self._yes("research/measured", study=study, outcome=outcome) > _MAY_BE
         )
-        return _Trial(passages, f"{passages[0].title} {opening}", tests, (measures or 0) > _MAY_BE)
+        return _Trial(passages, f"{passages[0].title} {opening}", tests, names, measures)
 
     def _results(self, trial: _Trial, outcome: str) -> list[Result]:
         """The first for each side: from its summary, or else from its nearest passages."""
@@ -170,10 +176,10 @@ class _Surveyor:
 
         def parts(passages: Sequence[Passage]) -> list[_Part]:
             return [
-                _Part(text, sentence, passage)
+                _Part(spelt_out(bare(text), terms), found_no_effect(text), sentence, passage)
                 for sentence, passage in results_in(passages)
                 if not _SUBGROUP.search(sentence)
-                for text in contrasted(spelt_out(bare(sentence), terms))
+                for text in contrasted(sentence)
             ]
 
         def on_it(parts: list[_Part]) -> list[_Part]:
@@ -181,18 +187,17 @@ class _Surveyor:
             return [each for each in parts if ask("research/reports", finding=each.text) > least]
 
         summary = parts(summary_of(trial.passages))
-        if not (found := on_it(summary)):
-            near = self.library.search(
-                outcome, _SEARCHED, refresh=False, evidence_only=True, sources=[trial.source]
-            )
-            # It passes over a result that is nil, as if that were none.
-            nearest = self._nearest(summary, outcome)[: trial.measures]
-            found = nearest or on_it(self._nearest(parts(near), outcome)[:_FROM_THE_BODY])
+        # A small model passes over a result that is nil, as if that were none.
+        nil = [each for each in summary if each.is_nil and trial.measures]
+        if not (found := on_it(summary) or self._nearest(nil, outcome)[:1]):
+            near = parts(self.library.evidence(outcome, _SEARCHED, [trial.source]))
+            found = on_it(self._nearest(near, outcome)[:_FROM_THE_BODY])
         sides = Sides(self.step, self.model, self.motion)
         results: dict[Side, Result] = {}
         for each in found:
-            side = _side(each.text, sides)
-            if all(each.sentence != other.sentence for other in results.values()):
+            side = _side(each, sides)
+            self._has_doubts |= not (side or results)
+            if side and all(each.sentence != other.sentence for other in results.values()):
                 results.setdefault(side, Result(each.sentence, each.passage, side, outcome))
         return list(results.values())
 
@@ -201,24 +206,29 @@ class _Surveyor:
         return [parts[n] for n in sorted(range(len(parts)), key=lambda n: -vectors[n] @ wanted)]
 
     def _yes(self, name: str, **values: str) -> float:
-        step, prompt = self.step, self.step.render(name, **values)
-        answer = self._memory.choice(prompt)
-        fits = estimate_tokens(prompt) <= step.abilities(self.model).prompt_limit(CHOICE_TOKENS)
-        if fits and not answer:
-            lead = step.render("check/lead")
-            request = Request("scope", self.model, "", prompt, 1, lead, trace=_TRACE)
-            self._memory.keep_choice(prompt, answer := choose(step, request, ("yes", "no")))
+        prompt = self.step.render(name, **values)
+        if not (answer := self._memory.choice(prompt)):
+            answer = pick(self.step, self.model, "scope", prompt, ("yes", "no"), RESEARCH)
+            self._memory.keep_choice(prompt, answer)
         self._has_doubts |= not answer
         return answer.shares["yes"] if answer else 0
 
 
+def _is_from(name: str, motion: str) -> bool:
+    """As "sitting" is from "they sit too much"."""
+    given, named = content(motion), content(name)
+    known = [word for word in named if any(word.startswith(each) for each in given)]
+    return bool(named) and len(known) >= _OWN_WORDS * len(named)
+
+
 def _keeps_naming(trial: Sequence[Passage], thing: str) -> bool:
     own = [content(p.text) for p in trial if not _OTHERS_WORK.search(p.section or "")]
-    return all(sum(word in each for each in own) >= _MENTIONS for word in content(thing))
+    named = [sum(word in each for each in own) >= _MENTIONS for word in content(thing)]
+    return sum(named) > len(named) / 2
 
 
-def _side(result: str, sides: Sides) -> Side:
-    if found_no_effect(result):
-        return sides.doubter
-    leaning = sides.of(result)
-    return leaning.side if leaning else opposite(sides.doubter)
+def _side(result: _Part, sides: Sides) -> Side | None:
+    if result.is_nil:
+        return "negative"
+    leaning = sides.of(result.text)
+    return leaning.side if leaning and help_for(leaning.side, leaning) >= HELPS else None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from disputa.checking.results import NO_EFFECT, RESULT
+from disputa.checking.results import OUTCOME, TABLE_ROW
 from disputa.checking.wording import content
 from disputa.records.turns import Passage
 from disputa.retrieval.library import Library
@@ -17,11 +17,10 @@ _TRIAL = re.compile(
     r"\b(?:trial|intervention|randomi[sz]ed|effectiveness of|effects? o[fn])\b", re.IGNORECASE
 )
 _ARGUING = re.compile(r"abstract|introduction|background|discussion|conclu|limitation", re.I)
-_OUTCOME = re.compile(rf"{RESULT}|{NO_EFFECT}|\b(?:significant|effective)", re.IGNORECASE)
+_OUTCOME = re.compile(rf"{OUTCOME.pattern}|\b(?:significant|effective)", re.IGNORECASE)
 _STATISTICS = re.compile(
     r"\bcluster(?:ing| effects?)\b|\badjust(?:ment|ing)\b.{0,40} made no\b", re.IGNORECASE
 )
-_ROW = re.compile(r"[^:;]{1,60}: [^;]+; [^:;]{1,60}: ")
 _PASSAGES = 400
 _MOST_TRIALS = 12
 _OPENING = 4
@@ -36,7 +35,7 @@ def is_procedure(sentence: str, passage: Passage) -> bool:
     if not (passage.section and _TRIAL.search(passage.title or "")):
         return False
     # Tables often trail the conclusion.
-    argues = _ARGUING.search(passage.section) and not _ROW.match(sentence)
+    argues = _ARGUING.search(passage.section) and not TABLE_ROW.match(sentence)
     tells = argues or _OUTCOME.search(sentence)
     return not tells or bool(_STATISTICS.search(sentence))
 
@@ -79,9 +78,7 @@ def _nearness(library: Library, motion: str, passages: list[Passage]) -> float:
     """The mean of its opening's and its best passage's."""
     first = passages[0]
     opening = f"{first.title}. " + " ".join(each.text for each in passages[:_OPENING])
-    found = library.search(
-        motion, _NEAREST, refresh=False, evidence_only=True, sources=[first.source]
-    )
+    found = library.evidence(motion, _NEAREST, [first.source])
     theme, head, *best = library.embed([motion, opening, *(each.text for each in found)])
     return (float(head @ theme) + max((float(each @ theme) for each in best), default=0)) / 2
 

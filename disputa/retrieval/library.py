@@ -85,6 +85,10 @@ class Library:
         files = self.use_catalog(Catalog.files, ignore).values()
         return {f.source: About.model_validate_json(f.about) for f in files if not f.problem}
 
+    def evidence(self, query: str, k: int, sources: Collection[str] = ()) -> list[Passage]:
+        """A search of the index as it stands, without contents and references."""
+        return self.search(query, k, refresh=False, evidence_only=True, sources=sources)
+
     def openings(self, sources: Collection[str], count: int) -> list[Passage]:
         """The first `count` passages of the body of each of these indexed files."""
 

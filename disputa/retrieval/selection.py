@@ -40,9 +40,7 @@ def find_evidence(
 
     Those in `used` are offered again only if nothing else is left.
     """
-    candidates = quotable(
-        library.search(query, count * _CANDIDATES_A_PASSAGE, refresh=False, evidence_only=True)
-    )
+    candidates = quotable(library.evidence(query, count * _CANDIDATES_A_PASSAGE))
     if not candidates:
         return []
     scores = library.embed([sentence for _, sentence in candidates]) @ library.embed([query])[0]

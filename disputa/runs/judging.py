@@ -9,7 +9,8 @@ from disputa.judging.verdict import contested
 from disputa.objects import Objects
 from disputa.options.debate import DebateInput, Plan
 from disputa.options.settings import Settings
-from disputa.records.run import RunRecord
+from disputa.records.cards import Card, Searched
+from disputa.records.run import Json, RunRecord
 from disputa.runs.driver import Driver
 from disputa.runs.starting import new_run_id, settings_of, start
 from disputa.runs.store import RunStore
@@ -79,13 +80,22 @@ def _debate(store: RunStore, prefix: str) -> RunRecord:
 
 def _from_run(current: Settings, run: RunRecord, motion: str | None) -> dict[str, Any]:
     """By `debate.judge_model` if that is set, and otherwise by the run's own judge."""
+    searched = (kept := run.settings.get("searched")) and Searched.model_validate(kept)
     return run.settings | {
         "motion": motion or run.topic,
         "judge_model": current.debate.judge_model or run.settings.get("judge_model"),
         "winner": current.debate.winner,
-        "cards": run.cards,
         "history": run.turns,
+        **_research(run.cards, searched, motion not in (None, run.topic)),
     }
+
+
+def _research(cards: list[Card], searched: Searched | None, is_new_motion: bool) -> Json:
+    """What answered one motion, or was lacking for it, says nothing of another."""
+    if is_new_motion:
+        cards = [card.model_copy(update={"outcome": None}) for card in cards]
+        searched = searched and searched.model_copy(update={"lack": None})
+    return {"cards": cards, "searched": searched}
 
 
 def _from_file(settings: Settings, path: Path, motion: str | None) -> dict[str, Any]:
@@ -102,5 +112,5 @@ def _from_file(settings: Settings, path: Path, motion: str | None) -> dict[str, 
         "seed": debate.seed,
         "rag": False,
         "history": transcript.turns,
-        "cards": transcript.cards,
+        **_research(transcript.cards, transcript.searched, motion != transcript.motion),
     }

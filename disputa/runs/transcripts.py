@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from disputa.errors import UsageError
-from disputa.records.cards import Card
+from disputa.records.cards import Card, Searched
 from disputa.records.marks import SIGNS
 from disputa.records.run import FORMAT, too_new
 from disputa.records.turns import SIDES, Citation, Claim, Side, Support, Turn
@@ -57,9 +57,14 @@ _EXPORTED_CITATION = re.compile(
 )
 _SUPPORTS: dict[str, Support] = {
     "supported": "supported",
+    "quote accurate": "supported",
     "contradicted": "contradicted",
     "not shown": "not_shown",
 }
+
+
+class _Settings(BaseModel):
+    searched: Searched | None = None
 
 
 @dataclass
@@ -67,6 +72,7 @@ class Transcript:
     motion: str | None
     turns: list[Turn]
     cards: list[Card] = field(default_factory=list)
+    searched: Searched | None = None
 
 
 def read_transcript(path: Path) -> Transcript:
@@ -104,7 +110,10 @@ def _from_json(text: str, path: Path) -> Transcript:
     if "format" in data and "speeches" not in data:
         try:
             cards = TypeAdapter(list[Card]).validate_python(data.get("cards", []))
-            return Transcript(motion, [Turn.model_validate(turn) for turn in listed], cards)
+            turns = [Turn.model_validate(turn) for turn in listed]
+            return Transcript(
+                motion, turns, cards, _Settings.model_validate(data.get("settings", {})).searched
+            )
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"]))
@@ -211,6 +220,7 @@ def _exported_citation(line: re.Match[str], speech: str) -> Citation:
         page_label=line["label"],
         status="unsupported" if failed else "verified" if detail else "cited",
         support=_SUPPORTS.get(line["mark"], "unchecked"),
+        only_quotes=line["mark"] == "quote accurate",
         quote=detail[1:-1] if detail and not failed else None,
         problem=(reason or detail) if failed else None,
         reason=None if failed else reason,
