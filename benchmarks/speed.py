@@ -3,6 +3,7 @@
     python -m benchmarks.speed documents DOCUMENTS [MOTION]
     python -m benchmarks.speed words PATH_TO_DEBATEBENCHS_DEBATE_COMMAND
     python -m benchmarks.speed engines
+    python -m benchmarks.speed limit [winner]
 
 The model is DISPUTA_MODEL. It is loaded, and the documents are indexed, before any clock starts.
 Only the words that the model wrote are counted, not the frames and quotes around them.
@@ -10,10 +11,12 @@ Only the words that the model wrote are counted, not the frames and quotes aroun
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from difflib import SequenceMatcher
 from itertools import islice
 from pathlib import Path
@@ -142,5 +145,36 @@ def engines():
     print(f"llama.cpp's server is {debate('ollama') / debate('llama.cpp'):.2f} times as fast")
 
 
+def limit(winner=""):
+    """The first command's debate, beside Ollama's own count of its time to read and write."""
+    warm_server()
+    ask, parse, labels = Models.ask, ollama.ChatResponse, [""]
+    calls, reading, writing = Counter(), Counter(), Counter()
+
+    def labelled(models, request, *rest):
+        labels.append("speech" if request.speaker else re.sub(r" (?:in|of) .*", "", request.label))
+        calls[labels[-1]] += 1
+        return ask(models, request, *rest)
+
+    def timed(**chunk):
+        reading[labels[-1]] += chunk.get("prompt_eval_duration", 0) / 1e9
+        writing[labels[-1]] += chunk.get("eval_duration", 0) / 1e9
+        return parse(**chunk)
+
+    started = time.perf_counter()
+    with (
+        tempfile.TemporaryDirectory() as os.environ["DISPUTA_HOME"],
+        patch.object(Models, "ask", labelled),
+        patch("ollama._client.ChatResponse", timed),
+    ):
+        run = disputa.debate(example=True, format="quick", seed=1, winner=bool(winner))
+    took = time.perf_counter() - started
+    for label, _ in (reading + writing).most_common():
+        print(f"{label}: {calls[label]} calls, {reading[label]:.0f} + {writing[label]:.0f} s")
+    print(f"{took:.0f} s, of which {run.usage.seconds:.0f} s in calls. {run.usage}")
+    print(f"reading {reading.total() / took:.2f} of that, and writing {writing.total() / took:.2f}")
+
+
 if __name__ == "__main__":
-    {"documents": documents, "words": words, "engines": engines}[sys.argv[1]](*sys.argv[2:])
+    commands = {"documents": documents, "words": words, "engines": engines, "limit": limit}
+    commands[sys.argv[1]](*sys.argv[2:])

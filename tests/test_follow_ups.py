@@ -114,7 +114,7 @@ def test_a_person_gets_a_coachs_note_and_an_insult_is_no_point(server, documents
 def test_the_coach_asks_about_a_false_cause_where_a_sentence_infers(server):
     inference = "Towns with trams are richer, so trams will make us rich."
     server.script = lambda call: "yes" if "Which fallacy" in call.prompt else None
-    run = disputa.debate(MOTION, format="quick", you="affirmative")
+    run = disputa.debate(MOTION, format="quick", you=["affirmative"])
     run = disputa.resume(run.id, say=f"Cars foul the air. {inference}")
     assert [(slip.kind, slip.words) for slip in run.speeches[0].coaching.slips] == [
         ("correlation taken for cause", inference)

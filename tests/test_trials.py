@@ -106,8 +106,9 @@ def test_the_result_on_the_outcome_asked_outweighs_other_good_news(brief):
     assert "For (A" not in shown
     assert "VP was higher" in shown.partition("Also in the documents")[2]
 
-    run, _ = brief("Will swimming improve their lungs?", "swimming", "improve their lungs")
-    assert run.verdict.winner == "affirmative"
+    for outcome in ("improve their lungs", "lungs of our juniors", "our juniors' lungs"):
+        run, _ = brief(f"Is swimming good for {outcome}?", "swimming", outcome)
+        assert run.verdict.answer.endswith("cited on “lungs” found an effect.")
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ def test_the_documents_cannot_tell_what_no_trial_tested(brief, trials, thing, ou
         "# Dance: study protocol for a trial\n\n## Methods\n\nWe will test dance on weight."
     )
     run, shown = brief(f"Will {thing} help with {outcome}?", thing, outcome)
-    assert run.verdict.answer == f"The documents cannot tell. Research found {lack} in them."
+    assert run.verdict.answer == f"No answer was found. The documents seem to have {lack}."
     assert (run.verdict.winner, run.verdict.decision.undecided) == ("undecided", "missing")
     assert "C1." not in shown
 
@@ -158,7 +159,7 @@ def test_the_answer_tells_of_the_very_result_that_decided(brief, trials, result,
 )
 def test_an_outcome_that_cannot_be_trusted_is_not_called_missing(brief, question, outcome):
     run, _ = brief(question, "swimming", outcome)
-    assert "cannot tell" not in run.verdict.answer
+    assert "No answer" not in run.verdict.answer
 
 
 def test_what_is_lacking_goes_with_its_question_into_a_fork_and_an_export(brief, cli):
@@ -166,7 +167,7 @@ def test_what_is_lacking_goes_with_its_question_into_a_fork_and_an_export(brief,
     cli("export", run.id, "-o", "run.json")
     for again in (disputa.judge("run.json", winner=True), disputa.fork(run.id, at=3)):
         assert again.verdict.answer == run.verdict.answer
-    assert "cannot tell" not in disputa.judge(run, motion="Is swimming fun?").verdict.answer
+    assert "No answer" not in disputa.judge(run, motion="Is swimming fun?").verdict.answer
 
 
 def test_nothing_is_called_missing_on_a_guess(brief, trials):

@@ -17,7 +17,7 @@ _CASES: dict[Side, str] = {"affirmative": "the case in favour", "negative": "the
 
 
 def no_answer(lack: str) -> str:
-    return f"The documents cannot tell. Research found {lack} in them."
+    return f"No answer was found. The documents seem to have {lack}."
 
 
 def answer(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from disputa.checking.choice import pick
+from disputa.checking.choice import Choice, pick
 from disputa.checking.memory import Memory
 from disputa.checking.results import contrasted, found_no_effect
 from disputa.checking.sides import RESEARCH, Sides
@@ -34,6 +34,9 @@ _HOPE = re.compile(
     r"|better|our|the|their|them|pupils|children|students|girls|boys|patients|people)"
     r"(?:['’]s?)? )+",
     re.IGNORECASE,
+)
+_BESIDE_THE_CORE = re.compile(
+    r"^.*\w(?:['’]s|s['’]) | (?:of|in|at|on|for|among|during|outside|after|with|by) .*", re.I
 )
 _NO_SUBJECT = "up down off out better worse less good well result outcome work help none"
 _NAME_TOKENS = 30
@@ -110,6 +113,7 @@ class _Surveyor:
         self.step, self.model, self.motion, self.library = step, model, motion, library
         self._memory = Memory(step, model)
         self._has_doubts = False
+        self._answers: dict[str, Choice | None] = {}
 
     def scope(self, aside: Sequence[str]) -> Scope | None:
         """None if there are no trials, or an answer cannot be read."""
@@ -119,9 +123,13 @@ class _Surveyor:
             thing, outcome = self._named()
             if not thing:
                 return None
-            alike = self._alike([name for name in names if name not in aside], thing, outcome)
-            finished = [each for each in alike if each.is_finished]
-            results = [r for trial in finished if outcome for r in self._results(trial, outcome)]
+            candidates = [name for name in names if name not in aside]
+            # A small model says no to a long phrase, so nothing is missing until its core is too.
+            for asked in dict.fromkeys([outcome, _core(outcome)]):
+                alike = self._alike(candidates, thing, asked)
+                finished = [each for each in alike if each.is_finished]
+                if results := [r for each in finished if asked for r in self._results(each, asked)]:
+                    break
         if self._has_doubts:
             return None
         tested = list(dict.fromkeys(each.passage.source for each in results))
@@ -207,11 +215,17 @@ class _Surveyor:
 
     def _yes(self, name: str, **values: str) -> float:
         prompt = self.step.render(name, **values)
-        if not (answer := self._memory.choice(prompt)):
+        if not (answer := self._answers.get(prompt) or self._memory.choice(prompt)):
             answer = pick(self.step, self.model, "scope", prompt, ("yes", "no"), RESEARCH)
             self._memory.keep_choice(prompt, answer)
+        self._answers[prompt] = answer
         self._has_doubts |= not answer
         return answer.shares["yes"] if answer else 0
+
+
+def _core(outcome: str) -> str:
+    """As "sleep" is of "older pupils' sleep at night"."""
+    return _BESIDE_THE_CORE.sub("", outcome) or outcome
 
 
 def _is_from(name: str, motion: str) -> bool:
