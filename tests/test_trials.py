@@ -149,6 +149,12 @@ def test_the_answer_tells_of_the_very_result_that_decided(brief, trials, result,
     assert "cited on" not in disputa.judge(run, weigh={"C1": 0}).verdict.answer
 
 
+def test_a_result_that_names_the_outcome_needs_no_models_word(brief):
+    outcome = "weight compared to walking"
+    run, _ = brief(f"Is swimming better for {outcome}?", "swimming", outcome)
+    assert [card.quote for card in run.cards if card.outcome] == [NIL]
+
+
 @pytest.mark.parametrize(
     ("question", "outcome"),
     [

@@ -6,7 +6,6 @@ Left to weigh sentences one by one, a small model takes any good news for an ans
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 from disputa.checking.choice import Choice, pick
@@ -36,7 +35,9 @@ _HOPE = re.compile(
     re.IGNORECASE,
 )
 _BESIDE_THE_CORE = re.compile(
-    r"^.*\w(?:['’]s|s['’]) | (?:of|in|at|on|for|among|during|outside|after|with|by) .*", re.I
+    r"^.*\w(?:['’]s|s['’]) | (?:of|in|at|on|for|among|during|outside|after|with|by"
+    r"|compared|than|versus) .*",
+    re.I,
 )
 _NO_SUBJECT = "up down off out better worse less good well result outcome work help none"
 _NAME_TOKENS = 30
@@ -48,6 +49,7 @@ _SEARCHED = 4
 _FROM_THE_BODY = 3
 # A small model doubts a true likeness far more than it believes a false one.
 _MAY_BE = 0.1
+_SURELY_NOT = 0.04
 _LIKELY = 0.5
 _NAMED_WORSE = 0.5
 
@@ -76,7 +78,12 @@ class _Trial(NamedTuple):
     tests: bool
     names: bool
     """Its own account keeps naming the thing, which its opening may not."""
-    measures: bool
+    outcome_share: float
+    """How likely the model thinks it that the trial measured the outcome."""
+
+    @property
+    def measures(self) -> bool:
+        return self.outcome_share > _MAY_BE
 
     @property
     def source(self) -> str:
@@ -124,8 +131,8 @@ class _Surveyor:
             if not thing:
                 return None
             candidates = [name for name in names if name not in aside]
-            # A small model says no to a long phrase, so nothing is missing until its core is too.
-            for asked in dict.fromkeys([outcome, _core(outcome)]):
+            # A small model says no to a long phrase, and a core alone may be too vague.
+            for asked in dict.fromkeys([_core(outcome), outcome]):
                 alike = self._alike(candidates, thing, asked)
                 finished = [each for each in alike if each.is_finished]
                 if results := [r for each in finished if asked for r in self._results(each, asked)]:
@@ -135,7 +142,8 @@ class _Surveyor:
         tested = list(dict.fromkeys(each.passage.source for each in results))
         tested = tested or [each.source for each in finished]
         lacking = f"no result on “{outcome}”" if tested else f"no finished trial of “{thing}”"
-        is_open = not (results or (tested and not outcome))
+        may_have_it = any(each.outcome_share > _SURELY_NOT for each in finished)
+        is_open = not (results or may_have_it or (tested and not outcome))
         has_only_trials = len(names) == len(self.library.sources())
         kept = tested or [each.source for each in alike]
         # A motion must still be argued, from whatever comes nearest.
@@ -148,7 +156,7 @@ class _Surveyor:
         trials = list(documents(self.library, names))
         read = self.step.each(lambda each: self._read(each, thing, outcome), trials, self.model)
         alike = [each for each in read if each.tests] or [each for each in read if each.names]
-        alike = [each for each in alike if each.measures] or alike
+        alike = [each for each in read if each.measures and each.is_finished] or alike
         best = max((coverage(thing, each.opening) for each in alike), default=0)
         return [each for each in alike if coverage(thing, each.opening) > best - _NAMED_WORSE]
 
@@ -173,10 +181,8 @@ class _Surveyor:
         tests = self._yes("research/tested", study=study, thing=thing) > _MAY_BE
         names = _keeps_naming(passages, thing)
         is_asked = bool(outcome and (tests or names))
-        measures = (
-            is_asked and self._yes("research/measured", study=study, outcome=outcome) > _MAY_BE
-        )
-        return _Trial(passages, f"{passages[0].title} {opening}", tests, names, measures)
+        share = self._yes("research/measured", study=study, outcome=outcome) if is_asked else 0
+        return _Trial(passages, f"{passages[0].title} {opening}", tests, names, share)
 
     def _results(self, trial: _Trial, outcome: str) -> list[Result]:
         """The first for each side: from its summary, or else from its nearest passages."""
@@ -191,13 +197,18 @@ class _Surveyor:
             ]
 
         def on_it(parts: list[_Part]) -> list[_Part]:
-            least, ask = _MAY_BE if trial.measures else _LIKELY, partial(self._yes, outcome=outcome)
-            return [each for each in parts if ask("research/reports", finding=each.text) > least]
+            if naming := [each for each in parts if coverage(outcome, each.text) == 1]:
+                return naming
+            shares = [self._yes("research/reports", finding=p.text, outcome=outcome) for p in parts]
+            least = max(_MAY_BE if trial.measures else _LIKELY, max(shares, default=0) / 2)
+            return [each for each, share in zip(parts, shares, strict=True) if share > least]
 
         summary = parts(summary_of(trial.passages))
         # A small model passes over a result that is nil, as if that were none.
-        nil = [each for each in summary if each.is_nil and trial.measures]
-        if not (found := on_it(summary) or self._nearest(nil, outcome)[:1]):
+        nil = [
+            each for each in self._nearest(summary, outcome)[:1] if each.is_nil and trial.measures
+        ]
+        if not (found := on_it(summary) or nil):
             near = parts(self.library.evidence(outcome, _SEARCHED, [trial.source]))
             found = on_it(self._nearest(near, outcome)[:_FROM_THE_BODY])
         sides = Sides(self.step, self.model, self.motion)
