@@ -115,8 +115,8 @@ def test_the_result_on_the_outcome_asked_outweighs_other_good_news(brief):
     ("thing", "outcome", "lack"),
     [
         ("swimming", "exam marks", "no result on “exam marks”"),
-        ("chess", "weight", "no finished trial of “chess”"),
-        ("dance", "weight", "no finished trial of “dance”"),
+        ("chess", "weight", "no finished trial of “chess” for “weight”"),
+        ("dance", "weight", "no finished trial of “dance” for “weight”"),
     ],
 )
 def test_the_documents_cannot_tell_what_no_trial_tested(brief, trials, thing, outcome, lack):

@@ -141,7 +141,8 @@ class _Surveyor:
             return None
         tested = list(dict.fromkeys(each.passage.source for each in results))
         tested = tested or [each.source for each in finished]
-        lacking = f"no result on “{outcome}”" if tested else f"no finished trial of “{thing}”"
+        wanted = f"“{thing}”" + f" for “{outcome}”" * bool(outcome)
+        lacking = f"no result on “{outcome}”" if tested else f"no finished trial of {wanted}"
         may_have_it = any(each.outcome_share > _SURELY_NOT for each in finished)
         is_open = not (results or may_have_it or (tested and not outcome))
         has_only_trials = len(names) == len(self.library.sources())
