@@ -84,7 +84,7 @@ def brief(server, trials, cli):
     def ask(question, thing, outcome, read=lambda answer: answer):
         def script(call):
             if call.prompt.startswith("Name what the question"):
-                return f"Proposal: {thing}\nOutcome: {outcome}"
+                return f'Proposal: "{thing}"\nOutcome: "{outcome}"'
             if call.prompt.startswith("Study: "):
                 study, asked, _ = call.prompt.split('"', 2)
                 return read("yes" if asked in study.lower() else "no")
@@ -197,3 +197,8 @@ def test_a_claim_is_checked_against_the_sources_abbreviations_spelt_out(server, 
     run = disputa.check("Vigorous play was higher by 12% with markings.", knowledge=trials)
     assert any("vigorous play was higher" in call.prompt for call in server.calls)
     assert "VP was higher" in run.claims[0].quote
+
+
+def test_a_stray_end_of_reasoning_does_not_undo_an_answer_that_was_begun_for_the_model(brief):
+    run, _ = brief("Will swimming cut weight?", "swimming", 'weight"\n\n</think>\nQuestion: "Why')
+    assert [card.quote for card in run.cards if card.outcome] == [NIL]

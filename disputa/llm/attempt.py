@@ -118,7 +118,9 @@ class Attempt:
             raise Transient("the reply broke off before its end")
         if finish.startswith(("error", "content_filter")):
             raise Transient(f"the server ended the reply with '{finish}'")
-        text = self._wanted(clean_reply(self._raw, *self._cast))
+        # What goes on from our own words is no reasoning, though a stray tag may seem to end it.
+        streamed = self.shown + self._cleaner.finish() if request.prefill else None
+        text = self._wanted(streamed or clean_reply(self._raw, *self._cast))
         reply = Reply(text=text, cut=finish == "length", probabilities=self._whole.probabilities)
         thought = self._whole.thought or self._cleaner.has_reasoned
         if reply.cut and (thought or not text):

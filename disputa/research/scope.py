@@ -119,7 +119,7 @@ class _Surveyor:
     def __init__(self, step: Step, model: str, motion: str, library: Library) -> None:
         self.step, self.model, self.motion, self.library = step, model, motion, library
         self._memory = Memory(step, model)
-        self._has_doubts = False
+        self._has_doubts = self._has_a_hint = False
         self._answers: dict[str, Choice | None] = {}
 
     def scope(self, aside: Sequence[str]) -> Scope | None:
@@ -143,7 +143,7 @@ class _Surveyor:
         tested = tested or [each.source for each in finished]
         wanted = f"“{thing}”" + f" for “{outcome}”" * bool(outcome)
         lacking = f"no result on “{outcome}”" if tested else f"no finished trial of {wanted}"
-        may_have_it = any(each.outcome_share > _SURELY_NOT for each in finished)
+        may_have_it = self._has_a_hint or any(e.outcome_share > _SURELY_NOT for e in finished)
         is_open = not (results or may_have_it or (tested and not outcome))
         has_only_trials = len(names) == len(self.library.sources())
         kept = tested or [each.source for each in alike]
@@ -167,8 +167,17 @@ class _Surveyor:
         if estimate_tokens(prompt) > self.step.abilities(self.model).prompt_limit(_NAME_TOKENS):
             return "", ""
         lead = self.step.render("research/subject_lead")
-        request = Request("subject", self.model, "", prompt, _NAME_TOKENS, lead, trace=RESEARCH)
-        found = _NAMED.search(self._memory.reply(request).whole.replace("*", ""))
+        request = Request(
+            "subject",
+            self.model,
+            "",
+            prompt,
+            _NAME_TOKENS,
+            lead,
+            stop=("Question",),
+            trace=RESEARCH,
+        )
+        found = _NAMED.search(re.sub('[*"]', "", self._memory.reply(request).whole))
         thing, outcome = (
             each if _is_from(each, self.motion) else ""
             for each in ((found[1], _HOPE.sub("", found[2])) if found else ("", ""))
@@ -201,6 +210,7 @@ class _Surveyor:
             if naming := [each for each in parts if coverage(outcome, each.text) == 1]:
                 return naming
             shares = [self._yes("research/reports", finding=p.text, outcome=outcome) for p in parts]
+            self._has_a_hint |= max(shares, default=0) > _MAY_BE
             least = max(_MAY_BE if trial.measures else _LIKELY, max(shares, default=0) / 2)
             return [each for each, share in zip(parts, shares, strict=True) if share > least]
 
