@@ -292,3 +292,8 @@ def test_a_suggestion_is_not_faulted_for_the_documents_silence(server, check):
     assert check("Ferries could be painted green later.") == []
     [past] = check("Ferries could not leave the green harbour.")
     assert past["support"] == "not_shown"
+
+
+def test_a_greeting_is_no_claim():
+    found = statements_in("Good afternoon, everyone. Dear governors, our 12 buses broke down.")
+    assert [each.text for each in found] == ["Dear governors, our 12 buses broke down."]

@@ -102,6 +102,7 @@ def test_the_result_on_the_outcome_asked_outweighs_other_good_news(brief):
     assert [(card.side, card.quote) for card in run.cards if card.outcome] == [("negative", NIL)]
     assert (run.verdict.winner, run.verdict.clashes[0].topic) == ("negative", "Weight")
     assert "The one trial cited on “weight” found no significant effect." in shown
+    assert "Confidence: moderate. C1. Weight" in shown
     assert "C2." not in shown
     assert "For (A" not in shown
     assert "VP was higher" in shown.partition("Also in the documents")[2]
@@ -159,6 +160,7 @@ def test_a_result_that_names_the_outcome_needs_no_models_word(brief):
     ("question", "outcome"),
     [
         ("Will swimming bring that down?", "down"),
+        ("Will swimming bring the same benefit?", "same benefit"),
         ("Will swimming help?", "exam marks"),
         ("Should we ban swimming for their exam marks?", "exam marks"),
     ],

@@ -66,7 +66,10 @@ class _Brief:
 
     def sections(self) -> Iterator[Section]:
         verdict = self._verdict
-        notes = [" ".join(_how_sure(verdict)), *_changes(verdict), *swing_lines(verdict)]
+        # Where a trial's result or the want of one decides, the speeches are beside the point.
+        is_settled = self._is_unanswered or any(map(self._results, verdict.clashes))
+        how_sure = list(_how_sure(verdict))[: 1 if is_settled and verdict.confidence else None]
+        notes = [" ".join(how_sure), *_changes(verdict), *swing_lines(verdict)]
         yield Section("The answer", list(filter(None, [inline(verdict.answer or ""), *notes])))
         clashes = self._deciding()
         yield from map(self._clash, clashes)
@@ -83,7 +86,7 @@ class _Brief:
         ]
         if (more := len(failed) - _MOST_LISTED) > 1:
             failed[_MOST_LISTED:] = [Item(f"And {more} more, which the run's JSON lists.")]
-        yield Section("Claims that failed their check", items=failed)
+        yield Section("Claims that failed their check", items=[] if is_settled else failed)
         yield Section("Abbreviations", items=self._terms())
         sizes = {n.source: f". Size: “{inline(n.quote)}”" for n in self._notes if n.kind == "size"}
         references = [

@@ -39,7 +39,7 @@ _BESIDE_THE_CORE = re.compile(
     r"|compared|than|versus) .*",
     re.I,
 )
-_NO_SUBJECT = "up down off out better worse less good well result outcome work help none"
+_NO_SUBJECT = "up down off out better less good well same result outcome benefit effect work none"
 _NAME_TOKENS = 30
 _STUDY_TOKENS = 220
 _OPENING = 6
