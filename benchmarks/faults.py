@@ -17,7 +17,9 @@ LARGEST_FILES = (5_000, 40_000, 100_000, 200_000, 400_000, 800_000)
 
 
 @click.command()
-@click.option("--kills", type=click.IntRange(0), default=200, help="In all, shared among the jobs.")
+@click.option(
+    "--kills", type=click.IntRange(0), default=1000, help="In all, shared among the jobs."
+)
 @click.option("--seed", default=1)
 @click.option("--job", "jobs", type=click.Choice(JOBS), multiple=True, default=list(JOBS))
 def main(kills, seed, jobs):

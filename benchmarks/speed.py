@@ -146,19 +146,27 @@ def engines():
 
 
 def limit(winner=""):
-    """The first command's debate, beside Ollama's own count of its time to read and write."""
+    """The first command's debate, beside the engine's time to read and write its tokens.
+
+    That is Ollama's own count. A reply that we cut short has none, and is timed by its chunks.
+    """
     warm_server()
-    ask, parse, labels = Models.ask, ollama.ChatResponse, [""]
+    ask, parse, chunks = Models.ask, ollama.ChatResponse, []
     calls, reading, writing = Counter(), Counter(), Counter()
 
     def labelled(models, request, *rest):
-        labels.append("speech" if request.speaker else re.sub(r" (?:in|of) .*", "", request.label))
-        calls[labels[-1]] += 1
-        return ask(models, request, *rest)
+        label, asked = "speech" if request.speaker else request.label, time.perf_counter()
+        label = re.sub(r" (?:in|of) .*", "", label)
+        chunks.clear()
+        reply = ask(models, request, *rest)
+        (first, _), (last, counts) = chunks[0], chunks[-1]
+        calls[label] += 1
+        reading[label] += counts.get("prompt_eval_duration", (first - asked) * 1e9) / 1e9
+        writing[label] += counts.get("eval_duration", (last - first) * 1e9) / 1e9
+        return reply
 
     def timed(**chunk):
-        reading[labels[-1]] += chunk.get("prompt_eval_duration", 0) / 1e9
-        writing[labels[-1]] += chunk.get("eval_duration", 0) / 1e9
+        chunks.append((time.perf_counter(), chunk))
         return parse(**chunk)
 
     started = time.perf_counter()
