@@ -13,7 +13,7 @@ from disputa.checking.leads import Lead, Sentence, find_leads
 from disputa.checking.names import credited, known_as, mentions, names_in, without_credit
 from disputa.checking.statements import Statement, clauses, is_suggestion, own_remark
 from disputa.checking.support import Checker, Finding, Pair
-from disputa.checking.terms import terms_in
+from disputa.checking.terms import glossary
 from disputa.checking.wording import coverage
 from disputa.records.turns import Claim, Passage, Sourced
 from disputa.retrieval.library import Library
@@ -88,8 +88,7 @@ class Lookup:
         return Search(statement, leads, named, next(unknown, None))
 
     def _terms_of(self, source: str) -> dict[str, str]:
-        opening = self._library.openings([source], _WITH_TERMS)
-        return dict(each for passage in opening[::-1] for each in terms_in(passage.text))
+        return glossary(self._library.openings([source], _WITH_TERMS))
 
     def knows(self, name: str, nearby: str = "") -> bool:
         return mentions(" ".join([self._known, nearby, *self._sources.values()]), name) or any(

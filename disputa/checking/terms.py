@@ -1,7 +1,9 @@
 """A document's own abbreviations, which a small model cannot guess."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+
+from disputa.records.turns import Passage
 
 _DEFINED = re.compile(r" \(([A-Z][A-Za-z]{0,4}[A-Z])[);,]")
 _USED = re.compile(r"(?<![\w(])[A-Z][A-Za-z]{0,4}[A-Z]\b")
@@ -15,6 +17,11 @@ def terms_in(text: str) -> Iterator[tuple[str, str]]:
         endings = (" ".join(before[-n:]) for n in range(1, len(before) + 1))
         if long := next(filter(spelling.fullmatch, endings), None):
             yield short, long
+
+
+def glossary(passages: Sequence[Passage]) -> dict[str, str]:
+    """An earlier passage's spelling wins over a later one's."""
+    return dict(each for passage in passages[::-1] for each in terms_in(passage.text))
 
 
 def spelt_out(text: str, terms: Mapping[str, str], keep: str = "") -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from disputa.checking.choice import pick
+from disputa.checking.choice import CHOICE_TOKENS, pick
 from disputa.checking.speeches import Grounds, check_text
 from disputa.checking.statements import plain
 from disputa.checking.support import Checker
@@ -112,6 +112,8 @@ def _said(run: RunRecord) -> Iterator[Evidence]:
 
 def _tells(step: Step, model: str, question: str, item: Evidence) -> float:
     prompt = step.render("ask/tells", question=question, text=titled(item.sentence, item.passage))
+    if estimate_tokens(prompt) > step.abilities(model).prompt_limit(CHOICE_TOKENS):
+        return 0
     choice = pick(step, model, "tells", prompt, ("yes", "no"), _TRACE)
     return choice.shares["yes"] if choice else coverage(question, item.passage.text)
 

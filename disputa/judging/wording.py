@@ -57,10 +57,14 @@ def _tried(results: Sequence[Card]) -> str:
     """What the trials of the thing itself found."""
     trials, sides = len({card.source for card in results}), {card.side for card in results}
     who = "The one trial" if trials == 1 else f"The {trials} trials"
-    is_nil = all(any(map(found_no_effect, contrasted(card.quote))) for card in results)
-    found = "found no significant effect" if is_nil else "found against it"
-    found = "found an effect" if sides == {"affirmative"} else found
-    found = "had mixed results" if len(sides) > 1 else found
+    if len(sides) > 1:
+        found = "had mixed results"
+    elif sides == {"affirmative"}:
+        found = "found an effect"
+    elif all(any(map(found_no_effect, contrasted(card.quote))) for card in results):
+        found = "found no significant effect"
+    else:
+        found = "found against it"
     return f"{who} cited on “{results[0].outcome}” {found}."
 
 

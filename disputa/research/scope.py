@@ -12,7 +12,7 @@ from disputa.checking.choice import Choice, pick
 from disputa.checking.memory import Memory
 from disputa.checking.results import contrasted, found_no_effect
 from disputa.checking.sides import RESEARCH, Sides
-from disputa.checking.terms import spelt_out, terms_in
+from disputa.checking.terms import glossary, spelt_out
 from disputa.checking.wording import content, coverage
 from disputa.llm.calls import Request
 from disputa.options.motions import is_english, is_negated, is_question, target_of
@@ -196,7 +196,7 @@ class _Surveyor:
 
     def _results(self, trial: _Trial, outcome: str) -> list[Result]:
         """The first for each side: from its summary, or else from its nearest passages."""
-        terms = dict(each for passage in trial.passages[::-1] for each in terms_in(passage.text))
+        terms = glossary(trial.passages)
 
         def parts(passages: Sequence[Passage]) -> list[_Part]:
             return [
