@@ -1,5 +1,6 @@
 """Cards, and the speeches that rest on them."""
 
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -298,3 +299,25 @@ def test_a_finding_that_its_neighbours_turn_round_makes_no_card(server, tmp_path
     server.script = lambda call: as_researcher(call, side) if call.points else None
     run = quick(knowledge=source, depth=depth)
     assert (alone in [card.quote for card in run.cards if card.side == "negative"]) == kept
+
+
+def test_a_local_model_stops_weighing_when_nothing_left_could_make_a_better_card(server, tmp_path):
+    (folder := tmp_path / "many").mkdir()
+    (folder / "air.md").write_text("# Results\n\nAsthma fell by 30% in cities that banned cars.")
+    (folder / "noise.md").write_text("# Results\n\nA ban on cars reduced street noise by 45%.")
+    (folder / "talk.md").write_text("\n\n".join(prose(n, 1) for n in range(30)))
+
+    def rule(call):
+        return sure("for" if "%" in call.points[0] else "unrelated") if call.points else None
+
+    def research(depth):
+        server.calls.clear()
+        run = quick(knowledge=folder, depth=depth, model=depth)
+        before = takewhile(lambda call: not call.speaker, server.calls)
+        return sum(len(call.points) for call in before), {card.quote for card in run.cards}
+
+    server.script = rule
+    (few, cards), (_, thorough) = research("quick"), research("deep")
+    # The negative, which finds nothing, uses up its own seven and its last three.
+    assert (few, cards) == (2 + 7 + 3, thorough)
+    assert len(cards) == 2

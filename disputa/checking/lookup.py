@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,13 +13,12 @@ from disputa.checking.leads import Lead, Sentence, find_leads
 from disputa.checking.names import credited, known_as, mentions, names_in, without_credit
 from disputa.checking.statements import Statement, clauses, is_suggestion, own_remark
 from disputa.checking.support import Checker, Finding, Pair
-from disputa.checking.terms import glossary
+from disputa.checking.terms import terms_of
 from disputa.checking.wording import coverage
 from disputa.records.turns import Claim, Passage, Sourced
 from disputa.retrieval.library import Library
 
 _SEARCHED = 8
-_WITH_TERMS = 60
 _WORTH_QUOTING = 0.4
 _LEAST_SHARED = 0.5
 _SURE = 0.7
@@ -66,7 +65,7 @@ class Lookup:
         """Names in `known` need no document."""
         self._checker, self._library, self._known = checker, library, known
         self._sources = {name: known_as(name, about) for name, about in library.sources().items()}
-        self._terms = cache(self._terms_of)
+        self._terms = cache(partial(terms_of, library))
 
     def claims(self, statements: Sequence[Statement]) -> list[Claim]:
         searches = [self.search(statement) for statement in statements]
@@ -86,9 +85,6 @@ class Lookup:
         nearby = " ".join([*sources.values(), *(passage.text for passage in found)])
         unknown = (name for name in names_in(wording) if not self.knows(name, nearby))
         return Search(statement, leads, named, next(unknown, None))
-
-    def _terms_of(self, source: str) -> dict[str, str]:
-        return glossary(self._library.openings([source], _WITH_TERMS))
 
     def knows(self, name: str, nearby: str = "") -> bool:
         return mentions(" ".join([self._known, nearby, *self._sources.values()]), name) or any(

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from disputa.records.turns import Passage
+from disputa.retrieval.library import Library
 
 _DEFINED = re.compile(r" \(([A-Z][A-Za-z]{0,4}[A-Z])[);,]")
 _USED = re.compile(r"(?<![\w(])[A-Z][A-Za-z]{0,4}[A-Z]\b")
+_PASSAGES = 60
 
 
 def terms_in(text: str) -> Iterator[tuple[str, str]]:
@@ -22,6 +24,10 @@ def terms_in(text: str) -> Iterator[tuple[str, str]]:
 def glossary(passages: Sequence[Passage]) -> dict[str, str]:
     """An earlier passage's spelling wins over a later one's."""
     return dict(each for passage in passages[::-1] for each in terms_in(passage.text))
+
+
+def terms_of(library: Library, source: str) -> dict[str, str]:
+    return glossary(library.openings([source], _PASSAGES))
 
 
 def spelt_out(text: str, terms: Mapping[str, str], keep: str = "") -> str:

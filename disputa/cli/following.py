@@ -13,6 +13,7 @@ from disputa.records.verdict import Winner
 from disputa.runs.driver import Driver
 from disputa.runs.starting import resume
 from disputa.runs.store import RunStore
+from disputa.text.words import content_words
 
 _WINNERS: dict[str, Winner] = {"a": "affirmative", "n": "negative", "u": "undecided"}
 
@@ -53,6 +54,8 @@ def _ask_person(waiting: Waiting, terminal: Terminal) -> Answer | None:
         terminal.say(f"Answer point {waiting.target.id}: {waiting.target.text}")
     for item in waiting.evidence:
         terminal.say(f"[{item.label}] {item.sentence} ({item.passage.source})", "dim")
+        if item.claim and content_words(item.claim) - content_words(item.sentence):
+            terminal.say(f"    In other words: {item.claim}", "dim")
     try:
         winner = None
         while waiting.kind == "verdict" and winner is None:

@@ -74,7 +74,10 @@ class Panel:
             ranked = sorted(own, key=lambda each: -each.strength_by(judge.model))
             return [text for each, text in self._shown(ranked) if each.strength_by(judge.model)]
 
-        texts, by_label = {}, {f"the reasons in {clash.id}": clash for clash in clashes}
+        # Beside a trial's result, or for want of one, the better reasons would change nothing.
+        results = {card.id for card in self.cards if card.outcome}
+        is_settled = self.plan.lack or any(each.card in results for each in everywhere)
+        texts, by_label = {}, {f"the reasons in {c.id}": c for c in clashes if not is_settled}
         for label, clash in by_label.items():
             here = [reasons(clash.arguments, side) for side in SIDES]
             first, second = (

@@ -10,7 +10,7 @@ from disputa.judging.points import make_brief
 from disputa.judging.rule import Method, Tally, ahead
 from disputa.judging.scores import add_up, score_speech
 from disputa.options.debate import Plan
-from disputa.options.motions import is_factual, is_question
+from disputa.options.motions import is_factual
 from disputa.records.cards import Card
 from disputa.records.people import HUMAN, Answer
 from disputa.records.run import RunRecord
@@ -34,8 +34,7 @@ def conclude(
     """All that follows from the clashes of `findings`, with no model call."""
     verdict, speeches = findings.model_copy(deep=True), [turn for turn in turns if turn.side]
     needs_a_card = plan.rag and is_factual(plan.question)
-    lack = plan.searched.lack if plan.searched and is_question(plan.question) else None
-    tally = Tally(verdict.clashes, methods, verdict.struck, needs_a_card, bool(lack))
+    tally = Tally(verdict.clashes, methods, verdict.struck, needs_a_card, bool(plan.lack))
     for clash in verdict.clashes:
         clash.strengths = {side: tally.strength(clash, side) for side in SIDES}
         clash.leads = ahead(*clash.strengths.values()) or "even"
@@ -50,19 +49,19 @@ def conclude(
         _decide(verdict, tally, speeches)
     weighed = {id for clash in verdict.clashes if clash.weight for id in clash.cards}
     results = [card for card in cards if card.outcome and card.id in weighed]
+    verdict.settled = bool(plan.lack or results)
+    unsure, tried = verdict.confidence == "low", wording.tried(results, plan.searched)
     verdict.answer = (
-        wording.no_answer(lack)
-        if lack
-        else wording.answer(
-            plan.question, tally, verdict.decision, verdict.confidence == "low", results
-        )
+        wording.no_answer(plan.lack)
+        if plan.lack
+        else wording.answer(plan.question, tally, verdict.decision, unsure, tried)
     )
     # The brief shows no card that was cited and then counted for nothing.
     spent = {each.card for speech in speeches for each in speech.citations}
     spent -= {each.card for each in tally.cards()}
     shown = [card for card in cards if card.id not in spent]
-    # Where a trial's result or the want of one decides, the other clashes' gaps do not matter.
-    telling = replace(tally, clashes=[]) if lack or results else tally
+    # The clashes' gaps do not matter where they decide nothing.
+    telling = replace(tally, clashes=[]) if verdict.settled else tally
     verdict.gaps = list(wording.gaps(telling, shown, plan.searched, documented=bool(cards)))
     verdict.brief = make_brief(speeches, verdict.sides, verdict.scores, verdict.opinions)
     verdict.swing = _swing(turns)

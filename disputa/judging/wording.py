@@ -20,18 +20,16 @@ def no_answer(lack: str) -> str:
     return f"No answer was found. The documents seem to have {lack}."
 
 
-def answer(
-    motion: str, tally: Tally, decision: Decision | None, unsure: bool, results: Sequence[Card]
-) -> str:
-    """Two sentences. With no `decision`, they name no winner."""
+def answer(motion: str, tally: Tally, decision: Decision | None, unsure: bool, found: str) -> str:
+    """With no `decision`, it names no winner. What trials `found` stands in for the clashes."""
     cards, clashes = tally.cards(), [clash for clash in tally.clashes if clash.weight]
     ground = "the evidence" if cards else "the reasons given"
     if not clashes:
         return "There is no answer, since the evidence is missing. No card or reason counts."
     if decision is None:
         sources = len({card.source for card in cards})
-        found = f"cited {_count(len(cards), 'passage')} from {_count(sources, 'document')}"
-        first = f"The debate {found if cards else 'rested on reasons alone'}, and names no winner."
+        cited = f"cited {_count(len(cards), 'passage')} from {_count(sources, 'document')}"
+        first = f"The debate {cited if cards else 'rested on reasons alone'}, and names no winner."
     elif decision.undecided == "missing":
         first = "There is no answer, since evidence that bears on it is missing."
     elif decision.winner == "undecided":
@@ -42,8 +40,8 @@ def answer(
         first = f"{balance} {ground}, {holding}."
         if cards and unsure:
             first = f"The evidence does not settle it, but on balance {holding}."
-    if results:
-        return f"{first} {_tried(results)}"
+    if found:
+        return f"{first} {found}"
     sides = SIDES[::-1] if decision and decision.winner == "negative" else SIDES
     standing = [
         f"{_CASES[side]} leads on {topics}" for side in sides if (topics := _topics(clashes, side))
@@ -53,10 +51,13 @@ def answer(
     return f"{first} {second[0].upper()}{second[1:]}."
 
 
-def _tried(results: Sequence[Card]) -> str:
-    """What the trials of the thing itself found."""
-    trials, sides = len({card.source for card in results}), {card.side for card in results}
-    who = "The one trial" if trials == 1 else f"The {trials} trials"
+def tried(results: Sequence[Card], searched: Searched | None) -> str:
+    """What the trials of the thing itself found, if there are any."""
+    if not results:
+        return ""
+    trials, sides = {card.source for card in results}, {card.side for card in results}
+    who = "The one trial" if len(trials) == 1 else f"The {len(trials)} trials"
+    wholes = {note.source for note in (searched.notes if searched else ()) if note.kind == "parts"}
     if len(sides) > 1:
         found = "had mixed results"
     elif sides == {"affirmative"}:
@@ -65,7 +66,8 @@ def _tried(results: Sequence[Card]) -> str:
         found = "found no significant effect"
     else:
         found = "found against it"
-    return f"{who} cited on “{results[0].outcome}” {found}."
+    caveat = " That is for a programme of several parts, and for no one part." * (trials <= wholes)
+    return f"{who} cited on “{results[0].outcome}” {found}.{caveat}"
 
 
 def _holding(motion: str, holds: bool) -> str:

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from disputa.errors import UsageError
 from disputa.options.formats import Depth, Format, Stage
 from disputa.options.lengths import Length, words_of
-from disputa.options.motions import Motion, spell_out
+from disputa.options.motions import Motion, is_question, spell_out
 from disputa.options.seeds import Seed, derive_seed
 from disputa.records.cards import Card, Searched
 from disputa.records.people import HUMAN
@@ -181,6 +181,11 @@ class Plan(DebateOptions):
     def question(self) -> str:
         """The motion as models are shown it."""
         return spell_out(self.motion)
+
+    @property
+    def lack(self) -> str | None:
+        """What the documents lack to answer a question. A motion is decided all the same."""
+        return self.searched.lack if self.searched and is_question(self.question) else None
 
     @property
     def judge_models(self) -> list[str]:

@@ -38,7 +38,7 @@ class Card(Whereabouts):
 class Note(Whereabouts):
     """A document's own words on what it found, in how many, what it cannot show, or a term."""
 
-    kind: Literal["result", "size", "limit", "term"]
+    kind: Literal["result", "size", "limit", "parts", "term"]
     quote: str
     source: str
 

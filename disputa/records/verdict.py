@@ -174,6 +174,9 @@ class Verdict(BaseModel):
     summary: str
     answer: str | None = Field(None, description="Null if a person or the first release judged.")
     confidence: Literal["high", "moderate", "low"] | None = None
+    settled: bool = Field(
+        False, description="A trial's result on the motion, or the want of one, gives the answer."
+    )
     clashes: list[Clash] = []
     turns_on: Turning | None = None
     gaps: list[str] = Field([], description="What the documents leave open.")

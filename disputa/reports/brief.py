@@ -66,9 +66,8 @@ class _Brief:
 
     def sections(self) -> Iterator[Section]:
         verdict = self._verdict
-        # Where a trial's result or the want of one decides, the speeches are beside the point.
-        is_settled = self._is_unanswered or any(map(self._results, verdict.clashes))
-        how_sure = list(_how_sure(verdict))[: 1 if is_settled and verdict.confidence else None]
+        # In a settled one, the speeches' balance and their failed claims are beside the point.
+        how_sure = list(_how_sure(verdict))[: 1 if verdict.settled and verdict.confidence else None]
         notes = [" ".join(how_sure), *_changes(verdict), *swing_lines(verdict)]
         yield Section("The answer", list(filter(None, [inline(verdict.answer or ""), *notes])))
         clashes = self._deciding()
@@ -86,7 +85,7 @@ class _Brief:
         ]
         if (more := len(failed) - _MOST_LISTED) > 1:
             failed[_MOST_LISTED:] = [Item(f"And {more} more, which the run's JSON lists.")]
-        yield Section("Claims that failed their check", items=[] if is_settled else failed)
+        yield Section("Claims that failed their check", items=[] if verdict.settled else failed)
         yield Section("Abbreviations", items=self._terms())
         sizes = {n.source: f". Size: “{inline(n.quote)}”" for n in self._notes if n.kind == "size"}
         references = [
@@ -142,7 +141,8 @@ class _Brief:
         return sorted(items, key=lambda item: item.reference or 0)
 
     def _left_open(self) -> list[Item]:
-        limits = [n for n in self._notes if n.kind == "limit" and n.source in self._references]
+        cited = (note for note in self._notes if note.source in self._references)
+        limits = [note for note in cited if note.kind in ("limit", "parts")]
         limits.sort(key=lambda note: list(self._references).index(note.source))
         quoted = map(self._quoted, list(filter(self._is_new, limits))[:_MOST_LISTED])
         return [*quoted, *map(Item, map(inline, self._verdict.gaps))]

@@ -9,6 +9,7 @@ from disputa.checking.memory import Memory
 from disputa.checking.names import attributed, without_credit
 from disputa.checking.sides import RESEARCH, Leaning, Sides
 from disputa.checking.support import Checker, Pair
+from disputa.checking.terms import spelt_out, terms_of
 from disputa.checking.wording import coverage
 from disputa.llm.calls import Request
 from disputa.options.motions import is_english
@@ -128,6 +129,7 @@ class Cutter:
         reworded = _reworded(cuts)
         self.sides.ask_ahead(reworded)
         cards: list[Card] = []
+        opened = self.step.services.library(library, self.step.emit)
         for cut in cuts:
             leaning = self.sides.of(cut.claim) if cut.claim in reworded else None
             if leaning is None or leaning.side == cut.side:
@@ -136,7 +138,7 @@ class Cutter:
                     Card(
                         id=next_id(cut.side, (*earlier, *cards)),
                         side=cut.side,
-                        claim=cut.claim,
+                        claim=spelt_out(cut.claim, terms_of(opened, passage.source)),
                         quote=cut.finding.sentence,
                         probability=cut.probability,
                         passage=passage.text,

@@ -23,9 +23,17 @@ _SUMMARY = re.compile(r"abstract|summary|result|finding|conclusion", re.IGNORECA
 _OWN_VIEW = re.compile(
     r"abstract|summary|limitation|discussion|conclusion|method|scope", re.IGNORECASE
 )
+_OWN_ACCOUNT = re.compile(
+    rf"{_SUMMARY.pattern}|method|scope|objective|design|participants", re.IGNORECASE
+)
 _SIZE = re.compile(
-    r"\b[nN] ?= ?\d[\d,]*\d|(?<![\d.%/])\d[\d,]*\d (?:[a-z]+ed |pregnant )?(?:participants|patients"
-    r"|(?:wo)?men|children|boys|girls|adults|pupils|students|people|households|schools|articles|studies)\b"
+    r"\b[nN] ?= ?\d[\d,]*\d|(?<![\d.%/])\d[\d,]*\d "
+    r"(?:(?!(?:of|in|and|to|for|with|\w*[^s]s)\b)[\w-]+ ){0,4}?"
+    r"(?:participants|patients|(?:wo)?men|(?:school)?children|boys|girls|adolescents|adults|pupils"
+    r"|students|people|households|schools|articles|studies)\b"
+)
+_SEVERAL_PARTS = re.compile(
+    r"\bmulti-?(?:component|faceted)\b|\b(?:consist\w+ of|compris\w+) \w+ components\b", re.I
 )
 # The gravest first.
 _LIMITS = [
@@ -47,6 +55,7 @@ def digest(library: Library, sources: Sequence[str]) -> Iterator[Note]:
         yield from list(_results(passages)) or _what_failed(passages)
         yield from _size(passages[:_OPENING])
         yield from _limit(passages)
+        yield from filter(None, [of_several_parts(passages)])
         yield from _terms(passages)
 
 
@@ -85,11 +94,16 @@ def _what_failed(passages: Sequence[Passage]) -> Iterator[Note]:
 
 def _size(opening: Sequence[Passage]) -> Iterator[Note]:
     for passage in opening:
-        section = passage.section or ""
-        is_summary = _OWN_VIEW.search(section) or _SUMMARY.search(section)
-        if is_summary and (sizes := _SIZE.findall(passage.text)):
+        if _OWN_ACCOUNT.search(passage.section or "") and (sizes := _SIZE.findall(passage.text)):
             yield Note(kind="size", quote=" … ".join(sizes[:2]), **passage.whereabouts)
             return
+
+
+def of_several_parts(passages: Sequence[Passage]) -> Note | None:
+    """Where it says that it tested a whole programme, whose result is none on any one part."""
+    own = [each for each in passages[:_OPENING] if _OWN_ACCOUNT.search(each.section or "")]
+    saying = (pair for pair in _sentences(own) if _SEVERAL_PARTS.search(pair[0]))
+    return next((Note(kind="parts", quote=text, **p.whereabouts) for text, p in saying), None)
 
 
 def uncontrolled(library: Library, sources: Sequence[str]) -> set[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -102,7 +102,7 @@ class Finding:
         sentences = [*split_sentences(before)[-1:], found, *split_sentences(after)[:1]]
         return titled(" ".join(sentences), self.passage) if found else self.in_context
 
-    def repeats(self, others: Sequence["Finding"], closeness: float = _SAME) -> bool:
+    def repeats(self, others: Iterable["Finding"], closeness: float = _SAME) -> bool:
         return any(float(self.vector @ other.vector) > closeness for other in others)
 
 

@@ -1,7 +1,8 @@
 """Research before anyone speaks, in the steps of `graphs/research.py`."""
 
+import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -35,6 +36,7 @@ _FAR_BEHIND = 0.6
 _SURENESS = 0.6
 _SETTLING = 3
 _MOST_NOTED = 8
+_WEIGHING = "Weighing the findings"
 
 
 @dataclass(frozen=True)
@@ -110,15 +112,16 @@ class Researcher:
     def cut(self, pile: Pile, reasons: Reasons) -> Pile:
         step = self.cutter.step
         library = step.services.library(pile.library, step.emit)
-        apt = {side: self._aptness(library, pile, reasons[side], side) for side in SIDES}
-        leanings = self._weighed(pile, apt)
         settling = self._settling(library)
-        chosen = []
         said = {each.sentence for each, _ in settling}
+        pile = replace(pile, findings=[each for each in pile.findings if each.sentence not in said])
+        apt = {side: self._aptness(library, pile, reasons[side], side) for side in SIDES}
+        leanings = self._weighed(pile, apt, [side for _, side in settling])
+        chosen = []
         with step.busy("Choosing the best findings"):
             for side in pile.sides:
                 first = [each for each, helped in settling if helped == side]
-                rest = [e for e in self._reread(leanings, side, apt) if e.sentence not in said]
+                rest = self._reread(leanings, side, apt)
                 chosen += [(each, side) for each in (first + rest)[: self.effort.cards]]
         for each, side in chosen:
             step.emit(QuoteFound(side=side, quote=each.sentence, place=each.passage.place))
@@ -164,26 +167,43 @@ class Researcher:
             if abs(lean := leans[each.passage.text]) >= SUGGESTS
         ]
 
-    def _weighed(self, pile: Pile, apt: Aptness) -> dict[Finding, Leaning]:
-        """A side that is left short gets a second look."""
-        step = self.cutter.step
+    def _weighed(self, pile: Pile, apt: Aptness, held: Sequence[Side]) -> dict[Finding, Leaning]:
+        """A side that is left short gets a last look. `held` has a side for each card in hand."""
+        step, effort = self.cutter.step, self.effort
         taken: list[Finding] = []
         queues = {side: best_first(apt[side], taken) for side in pile.sides}
         leanings: dict[Finding, Leaning] = {}
-        short, task = list(pile.sides), "Weighing the findings"
-        with step.busy(task):
-            for count in (self.effort.weighed, self.effort.weighed // 2):
-                for side in short * count:
-                    taken += islice(queues[side], 1)
-                # By document, so that a local server reads each title once.
-                fresh = sorted(taken[len(leanings) :], key=lambda each: each.passage.source)
-                self.cutter.sides.ask_ahead(map(self.cutter.as_read, fresh))
-                for each in fresh:
-                    step.emit(Progress(task=task, done=len(leanings), total=len(taken)))
-                    leaning = self.cutter.sides.of(self.cutter.as_read(each))
-                    leanings[each] = leaning or _by_meaning(each, apt)
-                least = max(_FEWEST, self.effort.cards // 2)
-                short = [side for side in short if len(self._best(leanings, side, apt)) < least]
+
+        def look(sides: Iterable[Side], count: int) -> None:
+            for side in list(sides) * count:
+                taken.extend(islice(queues[side], 1))
+            # By document, so that a local server reads each title once.
+            fresh = sorted(taken[len(leanings) :], key=lambda each: each.passage.source)
+            self.cutter.sides.ask_ahead(map(self.cutter.as_read, fresh))
+            for each in fresh:
+                step.emit(Progress(task=_WEIGHING, done=len(leanings), total=len(taken)))
+                leaning = self.cutter.sides.of(self.cutter.as_read(each))
+                leanings[each] = leaning or _by_meaning(each, apt)
+
+        def may_gain(side: Side) -> bool:
+            """Whether any finding that is left could displace a card, however sure the model."""
+            scores = list(self._best(leanings, side, apt).values())
+            left = (apt[side][each] for each in pile.findings if not each.repeats(taken))
+            ceiling = max(left, default=-math.inf) + _SURENESS
+            return sum(score >= ceiling for score in scores) < effort.cards - held.count(side)
+
+        def is_short(side: Side) -> bool:
+            found = len(self._best(leanings, side, apt)) + held.count(side)
+            return found < max(_FEWEST, effort.cards // 2)
+
+        # A hosted model weighs all in one call, and a second reading needs cards to spare.
+        is_stepwise = step.abilities(self.cutter.model).local and not effort.rereads
+        first = effort.cards if is_stepwise else effort.weighed
+        with step.busy(_WEIGHING):
+            look(pile.sides, first)
+            for done in range(first, effort.weighed, first):
+                look(filter(may_gain, pile.sides), min(first, effort.weighed - done))
+            look(filter(is_short, pile.sides), effort.weighed // 2)
         if all(map(_is_a_guess, leanings.values())):
             return {each: _by_meaning(each, apt) for each in leanings}
         return leanings
@@ -192,7 +212,7 @@ class Researcher:
         self, leanings: Mapping[Finding, Leaning], side: Side, apt: Aptness
     ) -> list[Finding]:
         """The best that still help `side` when read in their place."""
-        best, cutter = self._best(leanings, side, apt), self.cutter
+        best, cutter = list(self._best(leanings, side, apt)), self.cutter
         if not self.effort.rereads:
             return best
         cutter.sides.ask_ahead(each.with_neighbours for each in best)
@@ -200,8 +220,10 @@ class Researcher:
         rest = {each: leaning for each, leaning in leanings.items() if each not in wrong}
         return self._reread(rest, side, apt) if wrong else best
 
-    def _best(self, leanings: Mapping[Finding, Leaning], side: Side, apt: Aptness) -> list[Finding]:
-        """The strongest first, each from another document as far as that goes."""
+    def _best(
+        self, leanings: Mapping[Finding, Leaning], side: Side, apt: Aptness
+    ) -> dict[Finding, float]:
+        """With scores. The strongest first, each from another document as far as that goes."""
         scores = {
             each: apt[side][each] + _SURENESS * helps * leaning.bearing**0.5
             for each, leaning in leanings.items()
@@ -209,13 +231,14 @@ class Researcher:
         }
         # Beyond the first few, a weak card is worse than none: a speech will be built on it.
         least = max(scores.values(), default=0) - _FAR_BEHIND
-        best: list[Finding] = []
+        best: dict[Finding, float] = {}
         while scores and len(best) < self.effort.cards:
             used = Counter(each.passage.source for each in best)
-            top = max(scores, key=lambda e: scores[e] - _CROWDING * used[e.passage.source])
+            spread = {e: score - _CROWDING * used[e.passage.source] for e, score in scores.items()}
+            top = max(spread, key=spread.__getitem__)
             is_wanted = scores.pop(top) >= least or len(best) < _FEWEST
             if is_wanted and not top.repeats(best, _SAME_POINT):
-                best.append(top)
+                best[top] = spread[top]
         return best
 
 

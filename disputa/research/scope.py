@@ -18,7 +18,7 @@ from disputa.llm.calls import Request
 from disputa.options.motions import is_english, is_negated, is_question, target_of
 from disputa.records.turns import Passage, Side
 from disputa.research.cutting import HELPS, bare, help_for
-from disputa.research.digest import results_in, summary_of
+from disputa.research.digest import of_several_parts, results_in, summary_of
 from disputa.research.trials import UNDONE, documents, of_something_else, trials_in
 from disputa.retrieval.library import Library
 from disputa.step import Step
@@ -39,11 +39,17 @@ _BESIDE_THE_CORE = re.compile(
     r"|compared|than|versus) .*",
     re.I,
 )
+_BY_ITSELF = re.compile(
+    r"\b(?:alone|by (?:itself|themselves)|on (?:its|their) own|(?:drop\w*|without) the rest)\b",
+    re.I,
+)
+_A_WHOLE = re.compile(r"program|package|scheme|intervention", re.IGNORECASE)
 _NO_SUBJECT = "up down off out better less good well same result outcome benefit effect work none"
 _NAME_TOKENS = 30
 _STUDY_TOKENS = 220
 _OPENING = 6
 _OWN_WORDS = 0.5
+_SHORTEST_ROOT = 3
 _MENTIONS = 2
 _SEARCHED = 4
 _FROM_THE_BODY = 3
@@ -137,15 +143,20 @@ class _Surveyor:
                 finished = [each for each in alike if each.is_finished]
                 if results := [r for each in finished if asked for r in self._results(each, asked)]:
                     break
-        if self._has_doubts:
+        if self._has_doubts or None in self._answers.values():
             return None
         tested = list(dict.fromkeys(each.passage.source for each in results))
         tested = tested or [each.source for each in finished]
+        has_only_trials = len(names) == len(self.library.sources())
+        wholes = {each.source for each in finished if of_several_parts(each.passages)}
+        asks_of_a_part = _BY_ITSELF.search(self.motion) and not _A_WHOLE.search(thing)
+        if tested and wholes.issuperset(tested) and asks_of_a_part and has_only_trials:
+            lack = f"no trial of “{thing}” alone, but only of a programme of several parts"
+            return Scope([name for name in names if name not in tested], lack=lack)
         wanted = f"“{thing}”" + f" for “{outcome}”" * bool(outcome)
         lacking = f"no result on “{outcome}”" if tested else f"no finished trial of {wanted}"
         may_have_it = self._has_a_hint or any(e.outcome_share > _SURELY_NOT for e in finished)
         is_open = not (results or may_have_it or (tested and not outcome))
-        has_only_trials = len(names) == len(self.library.sources())
         kept = tested or [each.source for each in alike]
         # A motion must still be argued, from whatever comes nearest.
         if kept or is_question(self.motion):
@@ -241,7 +252,6 @@ class _Surveyor:
             answer = pick(self.step, self.model, "scope", prompt, ("yes", "no"), RESEARCH)
             self._memory.keep_choice(prompt, answer)
         self._answers[prompt] = answer
-        self._has_doubts |= not answer
         return answer.shares["yes"] if answer else 0
 
 
@@ -253,7 +263,8 @@ def _core(outcome: str) -> str:
 def _is_from(name: str, motion: str) -> bool:
     """As "sitting" is from "they sit too much"."""
     given, named = content(motion), content(name)
-    known = [word for word in named if any(word.startswith(each) for each in given)]
+    roots = tuple(word for word in given if len(word) >= _SHORTEST_ROOT)
+    known = [word for word in named if word in given or word.startswith(roots)]
     return bool(named) and len(known) >= _OWN_WORDS * len(named)
 
 
