@@ -72,7 +72,7 @@ def research(state: DebateState, step: Step, researching: Subgraph) -> Update:
     plan = debate.plan.model_copy()
     libraries = {seat.library for seat in plan.speakers if seat.library}
     if debate.cards and plan.searched:
-        scope = Scope(plan.searched.aside, lack=plan.searched.lack)
+        scope = Scope(plan.searched.aside, (), plan.searched.lack, plan.searched.unfound)
     else:
         scope = survey(step, plan.researcher, plan.question, libraries)
     reasons, cards = researching(researcher_for(debate, step, scope))

@@ -8,7 +8,7 @@ import disputa
 from disputa.graphs.case import graph
 from disputa.records.marks import mark_of
 from disputa.records.turns import Evidence, Passage
-from tests.fake_server import Refuse, prose
+from tests.fake_server import Refuse, as_researcher, prose
 from tests.support import MOTION
 
 
@@ -96,3 +96,20 @@ def test_a_long_title_is_not_read_aloud():
         for title in ("Tea for the sleepless: a trial", "Tea " * 11)
     ]
     assert settings == ["Tea for the sleepless", "a study by Ada Lund and others"]
+
+
+def test_a_small_model_is_not_made_to_read_out_a_card_that_answers_nothing(server, documents):
+    server.parameters = 3 * 10**9
+    reasons = "Whales: they sing at night\n2. Moss: it grows on walls"
+
+    def script(call):
+        if call.points:
+            return as_researcher(call, lambda _: "for")
+        return reasons if call.prompt.startswith("List ") else None
+
+    server.script = script
+    (documents / "shops.txt").unlink()
+    case = disputa.case(MOTION, knowledge=documents, depth="quick").case
+    assert all(each.cards for each in case.contentions)
+    assert [each.answer.cards for each in case.objections] == [[], []]
+    assert any("from this: they sing at night" in call.prompt for call in server.calls)

@@ -109,3 +109,8 @@ def test_bash_completes_commands_flags_and_run_ids(server, cli):
     assert complete("tour") == ["tournament"]
     assert complete("debate", "--team") == ["--team-size"]
     assert complete("show", "") == [run["id"]]
+
+
+def test_the_package_runs_as_a_module():
+    command = [sys.executable, "-m", "disputa", "--help"]
+    assert "debate" in subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -303,3 +303,18 @@ def test_a_small_model_may_not_make_a_rough_figure_exact(server):
     server.parameters, server.script = 3 * 10**9, lambda call: replies.get(call.prompt.split()[0])
     run = disputa.refine("A memo.", "a", draft="A taxi is about £16.", rounds=3)
     assert run.documents[0].versions[1].edits[0].refused == "it makes a rough figure exact"
+
+
+@pytest.mark.parametrize(
+    ("brief", "edited", "refused"),
+    [
+        ("A memo.", "The program was recieved well.", True),
+        ("A memo.", "The programme was received well.", False),
+        ("A memo, in American spelling.", "The program was recieved well.", False),
+    ],
+)
+def test_a_small_model_keeps_the_writers_own_spelling(server, brief, edited, refused):
+    replies = {"Proofread": "long", "Edit": edited, "Does": "yes"}
+    server.parameters, server.script = 3 * 10**9, lambda call: replies.get(call.prompt.split()[0])
+    run = disputa.refine(brief, "a", draft="The programme was recieved well.", rounds=3)
+    assert bool(run.documents[0].versions[1].edits[0].refused) == refused

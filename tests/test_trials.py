@@ -4,6 +4,7 @@ import pytest
 
 import disputa
 from disputa.checking.results import contrasted, found_no_effect
+from disputa.options.motions import is_open
 from disputa.records.turns import Passage
 from disputa.research.trials import is_procedure, of_something_else
 
@@ -251,3 +252,41 @@ def test_reasons_are_not_compared_where_the_trials_decide(brief, outcome):
 def test_a_short_word_of_the_question_vouches_for_no_longer_one(brief):
     run, _ = brief("Will more PE cut weight?", "pedometers", "weight")
     assert run.settings["searched"]["lack"] is None
+
+
+def test_a_result_on_one_of_two_outcomes_says_nothing_of_the_other(brief):
+    asked = "weight and exam marks"
+    run, shown = brief(f"Will swimming help with {asked}?", "swimming", asked)
+    assert "cited on “weight” found no significant effect" in run.verdict.answer
+    assert "No result was found on “exam marks”." in shown
+
+
+@pytest.mark.parametrize(
+    ("motion", "expected"),
+    [
+        ("We can pay for one, swimming or football: which should it be?", True),
+        ("How much swimming is enough?", True),
+        ("When should lessons begin?", True),
+        ("When pupils swim, do they get fitter?", False),
+        ("Whatever it costs, should we build a pool?", False),
+        ("What we spend on the pool, is it worth it?", False),
+        ("Should we build a pool, and what would it do?", False),
+        ("What matters most is that pupils swim.", False),
+    ],
+)
+def test_an_open_question_is_known_by_what_it_first_asks(motion, expected):
+    assert is_open(motion) == expected
+
+
+def test_an_open_question_gets_what_each_trial_found_and_no_yes_or_no(brief, cli):
+    question = "Which is better for them, swimming or football?"
+    run, shown = brief(question, "swimming", "better")
+    assert run.verdict.winner == "undecided"
+    assert shown.startswith("No answer is given. A debate can only say yes or no")
+    assert "pitch.md" in (references := shown.partition("References")[2])
+    assert "pool.md" in references
+    assert "went unused" not in shown
+
+    result = cli("debate", question, "--no-rag", "--format", "quick", "--winner")
+    assert "ask about one choice at a time" in " ".join(result.err.split())
+    assert "the answer is" not in result.out

@@ -5,6 +5,7 @@ from disputa.debating.state import Debate
 from disputa.errors import UsageError
 from disputa.options.debate import DebateInput, Plan, make_plan
 from disputa.options.formats import Format, is_format_file, load_format
+from disputa.options.motions import OPEN_QUESTION, is_open
 from disputa.records.cards import Searched
 from disputa.records.events import Notice
 from disputa.records.people import HUMAN
@@ -31,6 +32,9 @@ def plan_debate(request: DebateInput, step: Step) -> Plan:
             )
         for name in filter(None, names):
             services.find_library(name)
+
+    if is_open(request.motion):
+        step.warn(OPEN_QUESTION)
 
     format = _format(options, services)
     plan = make_plan(options, format, library, lambda: services.models.default(step.emit))

@@ -76,7 +76,7 @@ class Panel:
 
         # Beside a trial's result, or for want of one, the better reasons would change nothing.
         results = {card.id for card in self.cards if card.outcome}
-        is_settled = self.plan.lack or any(each.card in results for each in everywhere)
+        is_settled = self.plan.is_unanswered or any(each.card in results for each in everywhere)
         texts, by_label = {}, {f"the reasons in {c.id}": c for c in clashes if not is_settled}
         for label, clash in by_label.items():
             here = [reasons(clash.arguments, side) for side in SIDES]

@@ -34,7 +34,7 @@ def conclude(
     """All that follows from the clashes of `findings`, with no model call."""
     verdict, speeches = findings.model_copy(deep=True), [turn for turn in turns if turn.side]
     needs_a_card = plan.rag and is_factual(plan.question)
-    tally = Tally(verdict.clashes, methods, verdict.struck, needs_a_card, bool(plan.lack))
+    tally = Tally(verdict.clashes, methods, verdict.struck, needs_a_card, plan.is_unanswered)
     for clash in verdict.clashes:
         clash.strengths = {side: tally.strength(clash, side) for side in SIDES}
         clash.leads = ahead(*clash.strengths.values()) or "even"
@@ -49,11 +49,11 @@ def conclude(
         _decide(verdict, tally, speeches)
     weighed = {id for clash in verdict.clashes if clash.weight for id in clash.cards}
     results = [card for card in cards if card.outcome and card.id in weighed]
-    verdict.settled = bool(plan.lack or results)
+    verdict.settled = plan.is_unanswered or bool(results)
     unsure, tried = verdict.confidence == "low", wording.tried(results, plan.searched)
     verdict.answer = (
-        wording.no_answer(plan.lack)
-        if plan.lack
+        wording.no_answer(plan.searched.lack)
+        if plan.searched and plan.is_unanswered
         else wording.answer(plan.question, tally, verdict.decision, unsure, tried)
     )
     # The brief shows no card that was cited and then counted for nothing.

@@ -5,7 +5,7 @@ from typing import Literal
 
 from disputa.checking.results import contrasted, found_no_effect, is_finding
 from disputa.judging.rule import Tally, ahead
-from disputa.options.motions import as_statement, is_question
+from disputa.options.motions import OPEN_QUESTION, as_statement, is_open, is_question
 from disputa.records.cards import Card, Searched
 from disputa.records.turns import SIDES, Side, opposite
 from disputa.records.verdict import Argument, Clash, Decision, Turning
@@ -16,8 +16,10 @@ _MOST_NAMED = 6
 _CASES: dict[Side, str] = {"affirmative": "the case in favour", "negative": "the case against"}
 
 
-def no_answer(lack: str) -> str:
-    return f"No answer was found. The documents seem to have {lack}."
+def no_answer(lack: str | None) -> str:
+    if lack:
+        return f"No answer was found. The documents seem to have {lack}."
+    return f"No answer is given. {OPEN_QUESTION}"
 
 
 def answer(motion: str, tally: Tally, decision: Decision | None, unsure: bool, found: str) -> str:
@@ -71,6 +73,8 @@ def tried(results: Sequence[Card], searched: Searched | None) -> str:
 
 
 def _holding(motion: str, holds: bool) -> str:
+    if is_open(motion):
+        return f"the {'affirmative' if holds else 'negative'} argued better"
     if is_question(motion):
         return f"the answer is {'yes' if holds else 'no'}"
     return f"“{as_statement(motion).rstrip('.')}” {'holds' if holds else 'does not hold'}"
@@ -145,6 +149,8 @@ def gaps(
     counted = {each.card for each in tally.cards()}
     used = {card.source for card in cards if card.id in counted or is_finding(card.quote)}
     used |= {note.source for note in (searched.notes if searched else ()) if note.kind == "result"}
+    for outcome in searched.unfound if searched else ():
+        yield f"No result was found on “{outcome}”."
     for name in searched.plans if searched else ():
         if name in used:
             yield f"{name} only plans a study, so what it would test is still open."

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from disputa.errors import UsageError
 from disputa.options.formats import Depth, Format, Stage
 from disputa.options.lengths import Length, words_of
-from disputa.options.motions import Motion, is_question, spell_out
+from disputa.options.motions import Motion, is_open, is_question, spell_out
 from disputa.options.seeds import Seed, derive_seed
 from disputa.records.cards import Card, Searched
 from disputa.records.people import HUMAN
@@ -164,6 +164,11 @@ _NAMES: dict[Side, tuple[str, ...]] = {
 }
 
 
+def is_unanswered(motion: str, searched: Searched | None) -> bool:
+    """A question that the documents give no yes or no to. Any other motion is still decided."""
+    return bool(searched and is_question(motion) and (searched.lack or is_open(motion)))
+
+
 class Seat(Speaker):
     model: str
 
@@ -183,9 +188,8 @@ class Plan(DebateOptions):
         return spell_out(self.motion)
 
     @property
-    def lack(self) -> str | None:
-        """What the documents lack to answer a question. A motion is decided all the same."""
-        return self.searched.lack if self.searched and is_question(self.question) else None
+    def is_unanswered(self) -> bool:
+        return is_unanswered(self.question, self.searched)
 
     @property
     def judge_models(self) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 LONGEST_MOTION = 2000
+OPEN_QUESTION = "A debate can only say yes or no, so ask about one choice at a time: “Should we …?”"
 _SHORTHAND = {
     "THBT": "This House believes that",
     "THB": "This House believes",
@@ -50,6 +51,13 @@ _FORECAST = re.compile(
 _VALUES = re.compile(
     r"\b(?:good|bad|(?:is|are) (?:better|worse)|(?:im)?moral|(?:un)?(?:ethical|fair|justified)"
     r"|wrong|worth|overrated|mistake|waste of|regret|oppose|prefer|outweighs?)\b",
+    re.IGNORECASE,
+)
+_AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|can|could|should|shall|will|would|must)"
+_ASKING = re.compile(
+    rf"(?:^|[.:;?!] |, (?:and|so|but) |, (?={_AUXILIARY}\b))"
+    rf"(?:(which|what|how|why|who|(?:when|where) {_AUXILIARY})|{_AUXILIARY})\b"
+    rf"(?![^?]*, {_AUXILIARY}\b)[^.]*\?",
     re.IGNORECASE,
 )
 _DOUBTFUL = re.compile(r"\b(not|never|no)\b|n't", re.IGNORECASE)
@@ -108,6 +116,11 @@ def is_negated(motion: str) -> bool:
 def is_question(motion: str) -> bool:
     asked = motion.rstrip("\"'”’ ").endswith(("?", "？", "؟"))
     return asked or motion.lower().startswith("should ")
+
+
+def is_open(motion: str) -> bool:
+    """Whether it first asks which, what or how, to which neither yes nor no is an answer."""
+    return bool((found := _ASKING.search(motion)) and found[1])
 
 
 def is_policy(motion: str) -> bool:

@@ -55,6 +55,7 @@ class Searched(BaseModel):
     plans: list[str] = Field([], description="Those of `names` that only plan a study.")
     aside: list[str] = Field([], description="Trials of something else than the motion names.")
     lack: str | None = Field(None, description="What an answer needs, and research did not find.")
+    unfound: list[str] = Field([], description="Outcomes asked for beside one that has a result.")
     notes: list[Note] = Field([], description="From up to eight documents.")
 
 

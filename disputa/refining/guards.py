@@ -36,6 +36,8 @@ _AGAINST = re.compile(rf"{NEGATION.pattern}|\b(?:against|reject|refus|declin|opp
 _NUMBER = re.compile(r"(?m)^\s*\d+[.)](?= |$)")
 _ROUGHLY = re.compile(r"(?i)\b(?:about|around|roughly|approximately|nearly|almost) \W?\d")
 _DUTY = re.compile(r"(?i)\b(?:should|must)\b")
+_AMERICAN = {r"(?<=\w{3})our": "or", r"is(?=e|ing|ation)": "iz", "amme": "am", r"tre\b": "ter"}
+_A_SPELLING = re.compile(r"(?i)\b(?:American|British|US|UK) (?:English|spelling)")
 _TALK = re.compile(r"(?i)\b(?:critiques?|critics?|reviewers?|ledger)\b|</?(?:old|new|edit|after)\b")
 _DAY = re.compile(
     r"\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|June|July"
@@ -127,6 +129,8 @@ class Guard:
                 yield f"it drops {figure}"
         if self._is_small:
             yield from _strays(old, new)
+            if _respells(old, new) and not _A_SPELLING.search(self._known):
+                yield "it changes between British and American spelling"
 
     def _harms(self, edit: Edit, edited: str, noted: Span | None) -> Iterator[str]:
         """Only a note on the very thing lets an edit change it."""
@@ -181,6 +185,16 @@ def _turns(old: str, new: str, edited: str) -> bool:
 
 def _unnumbered(text: str) -> list[str]:
     return re.findall(r"[^\W\d]+", _DAY.sub("", text))
+
+
+def _respells(old: str, new: str) -> bool:
+    def american(word: str) -> str:
+        for british, ending in _AMERICAN.items():
+            word = re.sub(british, ending, word)
+        return word
+
+    before, after = (set(_unnumbered(text.lower())) for text in (old, new))
+    return bool(set(map(american, before - after)) & set(map(american, after - before)))
 
 
 def _strays(old: str, new: str) -> Iterator[str]:

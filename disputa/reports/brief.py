@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, filterfalse, zip_longest
 
 from disputa.checking.results import is_finding
-from disputa.options.motions import is_question
+from disputa.options.debate import is_unanswered
 from disputa.records.cards import Card, Note, Searched
 from disputa.records.marks import inline, mark_of
 from disputa.records.run import FollowUp, RunRecord
@@ -56,8 +56,10 @@ class _Brief:
     def __init__(self, run: RunRecord, verdict: Verdict) -> None:
         self._verdict, self._cards = verdict, {card.id: card for card in run.cards}
         self._cited = {each.card for turn in run.turns for each in turn.citations}
-        searched = Searched.model_validate(run.settings.get("searched") or {})
-        self._notes, self._is_unanswered = searched.notes, searched.lack and is_question(run.topic)
+        kept = run.settings.get("searched")
+        searched = Searched.model_validate(kept) if kept else None
+        self._notes = searched.notes if searched else []
+        self._is_unanswered = verdict.settled and is_unanswered(run.topic, searched)
         self._references: dict[str, Card | Note] = {}
         self._said: list[str] = []
         self._words: set[tuple[str, str]] = set()

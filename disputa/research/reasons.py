@@ -12,6 +12,8 @@ from disputa.text.words import NEAR_REPEAT, content_words
 
 _TOKENS_A_REASON = 16
 _ITEM = re.compile(r"^\s*(?:\d+[.)]|[-*•])\s+(.+)$", re.MULTILINE)
+# A small model would copy "Time: it takes too long" into its speech as it stands.
+_LABEL = re.compile(r"^[^:]{1,40}: (?=\S+ \S+ \S)")
 
 
 def find_reasons(
@@ -48,5 +50,5 @@ def _distinct(items: list[str], motion: str) -> list[str]:
     for item in items:
         words = content_words(item) - content_words(motion)
         if words and all(len(words & seen) <= NEAR_REPEAT * len(words) for seen in kept.values()):
-            kept[item.replace("*", "").strip(" .")] = words
+            kept[_LABEL.sub("", item.replace("*", "")).strip(" .")] = words
     return list(kept)

@@ -261,7 +261,8 @@ def with_notes(
     if searched.count <= _MOST_NOTED:
         sources = [name for name in searched.names if name not in (*searched.plans, *aside)]
     notes = [note for library in opened for note in digest(library, sources)]
-    return searched.model_copy(update={"notes": notes, "aside": aside, "lack": scope.lack})
+    found = {"notes": notes, "aside": aside, "lack": scope.lack, "unfound": list(scope.unfound)}
+    return searched.model_copy(update=found)
 
 
 def report_research(

@@ -15,7 +15,7 @@ from disputa.checking.sides import RESEARCH, Sides
 from disputa.checking.terms import glossary, spelt_out
 from disputa.checking.wording import content, coverage
 from disputa.llm.calls import Request
-from disputa.options.motions import is_english, is_negated, is_question, target_of
+from disputa.options.motions import is_english, is_negated, is_open, is_question, target_of
 from disputa.records.turns import Passage, Side
 from disputa.research.cutting import HELPS, bare, help_for
 from disputa.research.digest import of_several_parts, results_in, summary_of
@@ -44,7 +44,10 @@ _BY_ITSELF = re.compile(
     re.I,
 )
 _A_WHOLE = re.compile(r"program|package|scheme|intervention", re.IGNORECASE)
-_NO_SUBJECT = "up down off out better less good well same result outcome benefit effect work none"
+_SEVERAL = re.compile(r",? (?:and|or) |, ")
+_NO_SUBJECT = (
+    "up down off out better less good well same result outcome benefit effect evidence work none"
+)
 _NAME_TOKENS = 30
 _STUDY_TOKENS = 220
 _OPENING = 6
@@ -76,6 +79,8 @@ class Scope:
     """On the motion's own outcome."""
     lack: str | None = None
     """What the documents do not have, if they are all trials."""
+    unfound: Sequence[str] = ()
+    """Of several outcomes, those that no result is on."""
 
 
 class _Trial(NamedTuple):
@@ -112,6 +117,8 @@ class _Part(NamedTuple):
 
 def survey(step: Step, model: str, motion: str, names: Collection[str]) -> Scope:
     """Where the sides have libraries of their own, no one trial can speak for both."""
+    if is_open(motion):
+        return Scope()
     libraries = [step.services.library(name, step.emit) for name in sorted(names)]
     aside = [source for library in libraries for source in of_something_else(library, motion)]
     # For a ban or a denial, no rule says which side a nil result helps.
@@ -156,12 +163,14 @@ class _Surveyor:
         wanted = f"“{thing}”" + f" for “{outcome}”" * bool(outcome)
         lacking = f"no result on “{outcome}”" if tested else f"no finished trial of {wanted}"
         may_have_it = self._has_a_hint or any(e.outcome_share > _SURELY_NOT for e in finished)
-        is_open = not (results or may_have_it or (tested and not outcome))
+        is_lacking = not (results or may_have_it or (tested and not outcome))
         kept = tested or [each.source for each in alike]
         # A motion must still be argued, from whatever comes nearest.
         if kept or is_question(self.motion):
             aside = [name for name in names if name not in kept]
-        return Scope(aside, results, lacking if is_open and has_only_trials else None)
+        covered = {each for result in results for each in _SEVERAL.split(result.outcome)}
+        unfound = [each for each in _SEVERAL.split(asked) if results and each not in covered]
+        return Scope(aside, results, lacking if is_lacking and has_only_trials else None, unfound)
 
     def _alike(self, names: Sequence[str], thing: str, outcome: str) -> list[_Trial]:
         """Of those that test it, the ones that measure the outcome, and that name it best."""
@@ -218,7 +227,8 @@ class _Surveyor:
             ]
 
         def on_it(parts: list[_Part]) -> list[_Part]:
-            if naming := [each for each in parts if coverage(outcome, each.text) == 1]:
+            names = _SEVERAL.split(outcome)
+            if naming := [p for p in parts if any(coverage(n, p.text) == 1 for n in names)]:
                 return naming
             shares = [self._yes("research/reports", finding=p.text, outcome=outcome) for p in parts]
             self._has_a_hint |= max(shares, default=0) > _MAY_BE
@@ -239,8 +249,22 @@ class _Surveyor:
             side = _side(each, sides)
             self._has_doubts |= not (side or results)
             if side and all(each.sentence != other.sentence for other in results.values()):
-                results.setdefault(side, Result(each.sentence, each.passage, side, outcome))
+                results.setdefault(
+                    side, Result(each.sentence, each.passage, side, self._part_of(outcome, each))
+                )
         return list(results.values())
+
+    def _part_of(self, outcome: str, result: _Part) -> str:
+        """A result on activity is none on "activity and marks"."""
+        if len(several := _SEVERAL.split(outcome)) == 1:
+            return outcome
+        reported = [
+            each
+            for each in several
+            if coverage(each, result.text)
+            or self._yes("research/reports", finding=result.text, outcome=each) > _LIKELY
+        ]
+        return " and ".join(reported) or outcome
 
     def _nearest(self, parts: list[_Part], outcome: str) -> list[_Part]:
         wanted, *vectors = self.library.embed([outcome, *(each.text for each in parts)])

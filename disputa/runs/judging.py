@@ -94,7 +94,7 @@ def _research(cards: list[Card], searched: Searched | None, is_new_motion: bool)
     """What answered one motion, or was lacking for it, says nothing of another."""
     if is_new_motion:
         cards = [card.model_copy(update={"outcome": None}) for card in cards]
-        searched = searched and searched.model_copy(update={"lack": None})
+        searched = searched and searched.model_copy(update={"lack": None, "unfound": []})
     return {"cards": cards, "searched": searched}
 
 
