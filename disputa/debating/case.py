@@ -86,15 +86,6 @@ def outline(plan: CasePlan, reasons: Reasons, cut: list[Json], step: Step) -> li
         library = step.services.library(plan.library, step.emit)
         return [card.id for _, card in nearest(library, among, subject)[:count]]
 
-    def answering(subject: str | None, among: list[Card]) -> list[str]:
-        """A small model's card is read out whether it answers or not, so it must be near."""
-        if not (subject and among and plan.library) or step.abilities(plan.model).large:
-            return near(subject, among, 1)
-        library = step.services.library(plan.library, step.emit)
-        at_large = {card.id: score for score, card in nearest(library, among, plan.question)}
-        ranked = nearest(library, among, subject)
-        return [card.id for score, card in ranked if score > at_large[card.id]][:1]
-
     def lines(side: Side) -> list[tuple[str | None, list[str]]]:
         """A subject with its card: the strongest cards, or else reasons."""
         own = [(card.claim, [card.id]) for card in cards if card.side == side]
@@ -112,7 +103,9 @@ def outline(plan: CasePlan, reasons: Reasons, cut: list[Json], step: Step) -> li
         contentions.append(add("contention", f"Contention {n}", subject=subject, cards=held + more))
     for n, (subject, held) in enumerate(lines(other := opposite(plan.side)), 1):
         objection = add("objection", f"They may argue ({n})", other, subject=subject, cards=held)
-        add("answer", f"Your answer ({n})", about=objection, cards=answering(subject, own))
+        # A small model must read out what it is given, and a finding seldom answers a mere reason.
+        fitting = own if held or step.abilities(plan.model).large else []
+        add("answer", f"Your answer ({n})", about=objection, cards=near(subject, fitting, 1))
         objections.append(objection)
     for n, objection in enumerate(objections, 1):
         add("question", f"Cross-examination ({n})", about=objection)
