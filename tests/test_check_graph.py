@@ -294,6 +294,10 @@ def test_a_suggestion_is_not_faulted_for_the_documents_silence(server, check):
     assert past["support"] == "not_shown"
 
 
+def test_a_claim_within_an_appeal_is_still_one():
+    assert statements_in("Let us remember that buses cause asthma.")
+
+
 @pytest.mark.parametrize("said", ["Good afternoon, everyone.", "And look around our own school."])
 def test_a_greeting_or_an_appeal_is_no_claim(said):
     found = statements_in(f"{said} Dear governors, our 12 buses broke down.")

@@ -219,6 +219,7 @@ def test_a_result_on_a_whole_programme_is_none_on_one_part(brief, trials):
         report.write(f" {parts}")
     run, shown = brief("Is swimming good for their lungs?", "swimming", "lungs")
     assert run.verdict.answer.endswith("a programme of several parts, and for no one part.")
+    assert run.verdict.confidence == "low"
     assert parts in shown.partition("What the documents leave open")[2]
 
     run, _ = brief("Is swimming on its own good for their lungs?", "swimming", "lungs")
@@ -231,6 +232,7 @@ def test_a_result_on_a_whole_programme_is_none_on_one_part(brief, trials):
     [
         ("We took 546 Danish 5th grade schoolchildren.", "546 Danish 5th grade schoolchildren"),
         ("We waited for 12 weeks in the schools.", None),
+        ("In 2019 we recruited children to a 12 week programme helping pupils.", None),
         ("They swam for 30 minutes with older pupils.", None),
     ],
 )
@@ -249,6 +251,19 @@ def test_reasons_are_not_compared_where_the_trials_decide(brief, outcome):
     assert not any(clash.comparisons for clash in run.verdict.clashes)
 
 
+def test_a_verdict_that_a_reader_unsettles_says_that_no_reasons_were_compared(brief):
+    run, _ = brief("Will swimming help with weight?", "swimming", "weight")
+    assert "did not compare" not in " ".join(run.verdict.notes)
+    assert "did not compare" in " ".join(disputa.judge(run, weigh={"C1": 0}).verdict.notes)
+
+
+def test_a_problem_of_many_sides_is_no_programme_of_several_parts(brief, trials):
+    with (trials / "pool.md").open("a") as report:
+        report.write(" Poor breathing is a multifaceted problem among the young.")
+    run, _ = brief("Is swimming good for their lungs?", "swimming", "lungs")
+    assert "several parts" not in run.verdict.answer
+
+
 def test_a_short_word_of_the_question_vouches_for_no_longer_one(brief):
     run, _ = brief("Will more PE cut weight?", "pedometers", "weight")
     assert run.settings["searched"]["lack"] is None
@@ -260,6 +275,11 @@ def test_a_result_on_one_of_two_outcomes_says_nothing_of_the_other(brief):
     assert "cited on “weight” found no significant effect" in run.verdict.answer
     assert "No result was found on “exam marks”." in shown
 
+    run, shown = brief("Will swimming help with lungs and weight?", "swimming", "lungs and weight")
+    assert "“lungs” found an effect" in run.verdict.answer
+    assert "“weight” found no significant effect" in run.verdict.answer
+    assert "No result" not in shown
+
 
 @pytest.mark.parametrize(
     ("motion", "expected"),
@@ -267,6 +287,10 @@ def test_a_result_on_one_of_two_outcomes_says_nothing_of_the_other(brief):
         ("We can pay for one, swimming or football: which should it be?", True),
         ("How much swimming is enough?", True),
         ("When should lessons begin?", True),
+        ("Which is better, phonics vs. whole words, by 0.2 SD?", True),
+        ("What do you think: should we ban phones?", False),
+        ("WHO guidelines should be binding?", False),
+        ("What we did worked. Should we go on?", False),
         ("When pupils swim, do they get fitter?", False),
         ("Whatever it costs, should we build a pool?", False),
         ("What we spend on the pool, is it worth it?", False),
@@ -278,7 +302,9 @@ def test_an_open_question_is_known_by_what_it_first_asks(motion, expected):
     assert is_open(motion) == expected
 
 
-def test_an_open_question_gets_what_each_trial_found_and_no_yes_or_no(brief, cli):
+def test_an_open_question_gets_what_each_trial_found_and_no_yes_or_no(brief, trials, cli):
+    pitch = trials / "pitch.md"
+    pitch.write_text(pitch.read_text().replace("pressure of the children", "pressure by 3 mm Hg"))
     question = "Which is better for them, swimming or football?"
     run, shown = brief(question, "swimming", "better")
     assert run.verdict.winner == "undecided"

@@ -54,7 +54,7 @@ def find_difference(claim: str, evidence: str, names: str = "") -> Difference | 
                 return other_figure(theirs, figure.text)
         for figure in unmatched:
             if not figure.is_count:
-                return Difference(f"the source does not have the figure {figure.text}")
+                return Difference(f"the passage does not have the figure {figure.text}")
     for month in () if _DATE_IN_DIGITS.search(evidence) else _MONTH.findall(claim):
         if not re.search(rf"\b{month[:3]}", evidence, re.IGNORECASE):
             return Difference(f"the source does not have the month {month}")

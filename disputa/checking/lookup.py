@@ -168,7 +168,7 @@ class Lookup:
         if finding.stated and coverage(clause, lead.nearest.text) < _LEAST_SHARED:
             # It may be a figure of something else. As a correction, it is put to the model.
             return Finding(
-                "not_shown", 0.0, f"the source does not have the figure {finding.stated}"
+                "not_shown", 0.0, f"the nearest passage does not have the figure {finding.stated}"
             )
         return Finding("not_shown", 0.0) if far and is_hesitant else finding
 

@@ -25,7 +25,7 @@ _ADVICE = re.compile(
     r"|hope|thank|apologi[sz]e)\b|^Please\b|^(?:I am|We are) writing\b"
     r"|^(?:Good (?:morning|afternoon|evening)|Hello|Dear|Thank you|Ladies and gentlemen)\b\D{0,40}$"
     r"|^(?:(?:And|But|Now|So|Just),? )?(?i:look (?:at|around)|think (?:of|about)|vote for|let us)\b"
-    r"[^\d:;,]*$"
+    r"(?!.*\b(?:that|which|where|how)\b)[^\d:;,]*$"
 )
 _LETTERHEAD = re.compile(r"(?i)(?:to|from|cc|date|subject|re): ")
 _PRONOUN = re.compile(

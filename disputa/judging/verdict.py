@@ -10,7 +10,7 @@ from disputa.judging.points import make_brief
 from disputa.judging.rule import Method, Tally, ahead
 from disputa.judging.scores import add_up, score_speech
 from disputa.options.debate import Plan
-from disputa.options.motions import is_factual
+from disputa.options.motions import is_factual, names_a_whole
 from disputa.records.cards import Card
 from disputa.records.people import HUMAN, Answer
 from disputa.records.run import RunRecord
@@ -50,7 +50,11 @@ def conclude(
     weighed = {id for clash in verdict.clashes if clash.weight for id in clash.cards}
     results = [card for card in cards if card.outcome and card.id in weighed]
     verdict.settled = plan.is_unanswered or bool(results)
-    unsure, tried = verdict.confidence == "low", wording.tried(results, plan.searched)
+    wholes = {n.source for n in (plan.searched.notes if plan.searched else ()) if n.kind == "parts"}
+    of_wholes = bool(results) and wholes.issuperset(card.source for card in results)
+    if verdict.confidence and of_wholes and not names_a_whole(plan.question):
+        verdict.confidence = "low"
+    unsure, tried = verdict.confidence == "low", wording.tried(results, of_wholes)
     verdict.answer = (
         wording.no_answer(plan.searched.lack)
         if plan.searched and plan.is_unanswered
@@ -113,7 +117,10 @@ def contested(
         methods = {ballot.judge: ballot.method for ballot in verdict.decision.ballots}
     elif plan.winner:
         verdict.notes.append(_NOT_COMPARED)
-    return conclude(verdict, plan, run.turns, run.cards, methods)
+    verdict = conclude(verdict, plan, run.turns, run.cards, methods)
+    if run.verdict.decision and run.verdict.settled and not verdict.settled:
+        verdict.notes.append(_NOT_COMPARED)
+    return verdict
 
 
 def _named(name: object, kind: str, ids: Sequence[str]) -> str:

@@ -53,13 +53,17 @@ def answer(motion: str, tally: Tally, decision: Decision | None, unsure: bool, f
     return f"{first} {second[0].upper()}{second[1:]}."
 
 
-def tried(results: Sequence[Card], searched: Searched | None) -> str:
-    """What the trials of the thing itself found, if there are any."""
-    if not results:
-        return ""
-    trials, sides = {card.source for card in results}, {card.side for card in results}
-    who = "The one trial" if len(trials) == 1 else f"The {len(trials)} trials"
-    wholes = {note.source for note in (searched.notes if searched else ()) if note.kind == "parts"}
+def tried(results: Sequence[Card], of_wholes: bool) -> str:
+    """What the trials of the thing itself found on each outcome, if there are any."""
+    outcomes = dict.fromkeys(card.outcome for card in results)
+    found = [_found([card for card in results if card.outcome == each]) for each in outcomes]
+    caveat = "That is for a programme of several parts, and for no one part."
+    return " ".join(found + [caveat] * of_wholes)
+
+
+def _found(results: Sequence[Card]) -> str:
+    trials, sides = len({card.source for card in results}), {card.side for card in results}
+    who = "The one trial" if trials == 1 else f"The {trials} trials"
     if len(sides) > 1:
         found = "had mixed results"
     elif sides == {"affirmative"}:
@@ -68,8 +72,7 @@ def tried(results: Sequence[Card], searched: Searched | None) -> str:
         found = "found no significant effect"
     else:
         found = "found against it"
-    caveat = " That is for a programme of several parts, and for no one part." * (trials <= wholes)
-    return f"{who} cited on “{results[0].outcome}” {found}.{caveat}"
+    return f"{who} cited on “{results[0].outcome}” {found}."
 
 
 def _holding(motion: str, holds: bool) -> str:

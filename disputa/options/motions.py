@@ -56,10 +56,12 @@ _VALUES = re.compile(
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|can|could|should|shall|will|would|must)"
 _ASKING = re.compile(
     rf"(?:^|[.:;?!] |, (?:and|so|but) |, (?={_AUXILIARY}\b))"
-    rf"(?:(which|what|how|why|who|(?:when|where) {_AUXILIARY})|{_AUXILIARY})\b"
-    rf"(?![^?]*, {_AUXILIARY}\b)[^.]*\?",
+    rf"(?:(which|what|how|why|(?-i:[Ww]ho)|(?:when|where) {_AUXILIARY})|{_AUXILIARY})\b"
+    # What leads up to a question of yes or no is not itself asked.
+    rf"(?![^?]*[,:] {_AUXILIARY}\b)(?:[^.]|\.(?-i:(?! [A-Z])))*\?",
     re.IGNORECASE,
 )
+_A_WHOLE = re.compile(r"program|package|scheme|intervention", re.IGNORECASE)
 _DOUBTFUL = re.compile(r"\b(not|never|no)\b|n't", re.IGNORECASE)
 _ENGLISH = frozenset(
     "the should would this house that is are be of and than with for to by not it does "
@@ -121,6 +123,10 @@ def is_question(motion: str) -> bool:
 def is_open(motion: str) -> bool:
     """Whether it first asks which, what or how, to which neither yes nor no is an answer."""
     return bool((found := _ASKING.search(motion)) and found[1])
+
+
+def names_a_whole(text: str) -> bool:
+    return _A_WHOLE.search(text) is not None
 
 
 def is_policy(motion: str) -> bool:

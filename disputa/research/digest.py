@@ -28,12 +28,14 @@ _OWN_ACCOUNT = re.compile(
 )
 _SIZE = re.compile(
     r"\b[nN] ?= ?\d[\d,]*\d|(?<![\d.%/])\d[\d,]*\d "
-    r"(?:(?!(?:of|in|and|to|for|with|\w*[^s]s)\b)[\w-]+ ){0,4}?"
+    r"(?:(?!(?:of|in|and|to|for|with|the|we|day|week|month|year|\w*[^s]s)\b)[\w-]+ ){0,4}?"
     r"(?:participants|patients|(?:wo)?men|(?:school)?children|boys|girls|adolescents|adults|pupils"
     r"|students|people|households|schools|articles|studies)\b"
 )
 _SEVERAL_PARTS = re.compile(
-    r"\bmulti-?(?:component|faceted)\b|\b(?:consist\w+ of|compris\w+) \w+ components\b", re.I
+    r"\bmulti-?(?:component|faceted) (?:\S+ ){0,6}?(?:program|intervention|package)"
+    r"|\b(?:consist\w+ of|compris\w+) \w+ components\b",
+    re.IGNORECASE,
 )
 # The gravest first.
 _LIMITS = [

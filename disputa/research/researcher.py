@@ -259,7 +259,8 @@ def with_notes(
     aside = list(scope.aside)
     sources = [source for source, _ in Counter(c.source for c in cards).most_common(_MOST_NOTED)]
     if searched.count <= _MOST_NOTED:
-        sources = [name for name in searched.names if name not in (*searched.plans, *aside)]
+        names = dict.fromkeys([*sources, *searched.names])
+        sources = [name for name in names if name not in (*searched.plans, *aside)]
     notes = [note for library in opened for note in digest(library, sources)]
     found = {"notes": notes, "aside": aside, "lack": scope.lack, "unfound": list(scope.unfound)}
     return searched.model_copy(update=found)

@@ -15,7 +15,14 @@ from disputa.checking.sides import RESEARCH, Sides
 from disputa.checking.terms import glossary, spelt_out
 from disputa.checking.wording import content, coverage
 from disputa.llm.calls import Request
-from disputa.options.motions import is_english, is_negated, is_open, is_question, target_of
+from disputa.options.motions import (
+    is_english,
+    is_negated,
+    is_open,
+    is_question,
+    names_a_whole,
+    target_of,
+)
 from disputa.records.turns import Passage, Side
 from disputa.research.cutting import HELPS, bare, help_for
 from disputa.research.digest import of_several_parts, results_in, summary_of
@@ -40,11 +47,12 @@ _BESIDE_THE_CORE = re.compile(
     re.I,
 )
 _BY_ITSELF = re.compile(
-    r"\b(?:alone|by (?:itself|themselves)|on (?:its|their) own|(?:drop\w*|without) the rest)\b",
+    r"\b(?:(?<!live )(?<!living )(?<!left )alone|by (?:itself|themselves)|on (?:its|their) own"
+    r"|(?:drop\w*|without) the rest)\b",
     re.I,
 )
-_A_WHOLE = re.compile(r"program|package|scheme|intervention", re.IGNORECASE)
-_SEVERAL = re.compile(r",? (?:and|or) |, ")
+# "Physical and mental health" is one.
+_SEVERAL = re.compile(r"(?<!al)(?<!ic)(?<!ive)(?:,? (?:and|or) |, )")
 _NO_SUBJECT = (
     "up down off out better less good well same result outcome benefit effect evidence work none"
 )
@@ -156,7 +164,7 @@ class _Surveyor:
         tested = tested or [each.source for each in finished]
         has_only_trials = len(names) == len(self.library.sources())
         wholes = {each.source for each in finished if of_several_parts(each.passages)}
-        asks_of_a_part = _BY_ITSELF.search(self.motion) and not _A_WHOLE.search(thing)
+        asks_of_a_part = _BY_ITSELF.search(self.motion) and not names_a_whole(thing)
         if tested and wholes.issuperset(tested) and asks_of_a_part and has_only_trials:
             lack = f"no trial of “{thing}” alone, but only of a programme of several parts"
             return Scope([name for name in names if name not in tested], lack=lack)
@@ -215,7 +223,7 @@ class _Surveyor:
         return _Trial(passages, f"{passages[0].title} {opening}", tests, names, share)
 
     def _results(self, trial: _Trial, outcome: str) -> list[Result]:
-        """The first for each side: from its summary, or else from its nearest passages."""
+        """The first for each side and outcome: from its summary, or else its nearest passages."""
         terms = glossary(trial.passages)
 
         def parts(passages: Sequence[Passage]) -> list[_Part]:
@@ -244,14 +252,13 @@ class _Surveyor:
             near = parts(self.library.evidence(outcome, _SEARCHED, [trial.source]))
             found = on_it(self._nearest(near, outcome)[:_FROM_THE_BODY])
         sides = Sides(self.step, self.model, self.motion)
-        results: dict[Side, Result] = {}
+        results: dict[tuple[Side, str], Result] = {}
         for each in found:
             side = _side(each, sides)
             self._has_doubts |= not (side or results)
             if side and all(each.sentence != other.sentence for other in results.values()):
-                results.setdefault(
-                    side, Result(each.sentence, each.passage, side, self._part_of(outcome, each))
-                )
+                part = self._part_of(outcome, each)
+                results.setdefault((side, part), Result(each.sentence, each.passage, side, part))
         return list(results.values())
 
     def _part_of(self, outcome: str, result: _Part) -> str:
@@ -261,7 +268,7 @@ class _Surveyor:
         reported = [
             each
             for each in several
-            if coverage(each, result.text)
+            if coverage(each, result.text) == 1
             or self._yes("research/reports", finding=result.text, outcome=each) > _LIKELY
         ]
         return " and ".join(reported) or outcome
