@@ -68,16 +68,17 @@ class Panel:
     def compare(self, judge: Judge, clashes: Sequence[Clash]) -> Method:
         """A side that gave no reason in a clash is heard with its best one from another."""
         everywhere = [argument for clash in clashes for argument in clash.arguments]
+        # Beside a trial's result, or for want of one, the better reasons would change nothing.
+        results = {card.id for card in self.cards if card.outcome}
+        if self.plan.is_unanswered or any(each.card in results for each in everywhere):
+            return "probabilities"
 
         def reasons(arguments: Sequence[Argument], side: Side) -> list[str]:
             own = (each for each in arguments if each.side == side and not each.card)
             ranked = sorted(own, key=lambda each: -each.strength_by(judge.model))
             return [text for each, text in self._shown(ranked) if each.strength_by(judge.model)]
 
-        # Beside a trial's result, or for want of one, the better reasons would change nothing.
-        results = {card.id for card in self.cards if card.outcome}
-        is_settled = self.plan.is_unanswered or any(each.card in results for each in everywhere)
-        texts, by_label = {}, {f"the reasons in {c.id}": c for c in clashes if not is_settled}
+        texts, by_label = {}, {f"the reasons in {clash.id}": clash for clash in clashes}
         for label, clash in by_label.items():
             here = [reasons(clash.arguments, side) for side in SIDES]
             first, second = (

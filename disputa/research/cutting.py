@@ -130,6 +130,7 @@ class Cutter:
         self.sides.ask_ahead(reworded)
         cards: list[Card] = []
         opened = self.step.services.library(library, self.step.emit)
+        terms = {name: terms_of(opened, name) for name in {c.finding.passage.source for c in cuts}}
         for cut in cuts:
             leaning = self.sides.of(cut.claim) if cut.claim in reworded else None
             if leaning is None or leaning.side == cut.side:
@@ -138,7 +139,7 @@ class Cutter:
                     Card(
                         id=next_id(cut.side, (*earlier, *cards)),
                         side=cut.side,
-                        claim=spelt_out(cut.claim, terms_of(opened, passage.source)),
+                        claim=spelt_out(cut.claim, terms[passage.source]),
                         quote=cut.finding.sentence,
                         probability=cut.probability,
                         passage=passage.text,
