@@ -3,7 +3,6 @@ import os
 import sys
 
 import pytest
-from filelock import FileLock
 from hypothesis import settings as hypothesis_settings
 from platformdirs import user_cache_path
 
@@ -91,10 +90,3 @@ def documents(tmp_path):
         "Deliveries took 20 minutes longer than before the ban on cars.\n"
     )
     return folder
-
-
-@pytest.fixture
-def the_cores(tmp_path_factory):
-    """Two real models at once, in two test processes, slow each other down tenfold."""
-    with FileLock(tmp_path_factory.getbasetemp().parent / "real-model.lock"):
-        yield

@@ -21,6 +21,8 @@ from disputa.web.server import WebServer
 ROOT = Path(__file__).parent.parent
 MOTION = "Cities should ban cars from their centres"
 TINY_MODEL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
+# A model's threads wait for each other, and so crawl beside the other test process.
+ONE_THREAD = "models.threads = 1\n"
 
 
 class Result(NamedTuple):

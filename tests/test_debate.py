@@ -125,6 +125,14 @@ def test_what_does_not_fit_is_left_out_in_the_open(server):
     assert any(isinstance(event, Notice) and "not shown" in event.text for event in events)
 
 
+@pytest.mark.parametrize(("setting", "threads"), [("", None), ("models.threads = 3", 3)])
+def test_ollama_chooses_the_threads_unless_the_settings_do(server, setting, threads):
+    write_settings(setting)
+    short()
+
+    assert {call.body["options"].get("num_thread") for call in server.calls} == {threads}
+
+
 def test_a_speech_that_hits_its_limit_ends_at_a_whole_sentence(server):
     server.queue(
         Say("Cars foul the air. They also take up the", "length"), Say("No stop at", "length")

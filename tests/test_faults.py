@@ -20,6 +20,7 @@ from tests.fake_ollama_admin import closed_url
 from tests.fake_server import FakeServer, Refuse, sensible
 from tests.support import (
     MOTION,
+    ONE_THREAD,
     TINY_MODEL,
     processes_in,
     program,
@@ -130,9 +131,7 @@ def test_a_read_only_home_is_named_and_its_runs_still_open(server):
     assert run.speeches[0].text in shown.stdout, shown.stderr
 
 
-def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(
-    tmp_path, server, documents, the_cores
-):
+def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(tmp_path, server, documents):
     def start(*arguments):
         command = [sys.executable, "-c", WITHOUT_DEFAULT_PORT, closed_url(), *arguments]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
@@ -144,8 +143,9 @@ def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(
         f"[[debate.speakers]]\nname = '{name}'\nside = '{side}'\nmodel = '{TINY_MODEL}'\n"
         for name, side in (("Ada", "affirmative"), ("Nora", "negative"))
     )
-    Path("disputa.toml").write_text(
-        "[debate]\nrounds = 0\njudge = false\nguidance = 'off'\nexamples = false\ndepth = 'quick'\n"
+    write_settings(
+        f"{ONE_THREAD}[debate]\nrounds = 0\njudge = false\nguidance = 'off'\n"
+        "examples = false\ndepth = 'quick'\n"
         f"tokens = {{opening = 8, closing = 8}}\n{''.join(speakers)}[knowledge]\npassages = 1"
     )
     # This fetches the models into the shared cache, to which a cache with no server then links.

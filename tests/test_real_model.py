@@ -8,10 +8,11 @@ import disputa
 from disputa.llm.llama_cpp import serve
 from disputa.options.loading import load_settings
 from disputa.options.models import parse_model_name
-from tests.support import MOTION, TINY_MODEL, require
+from tests.support import MOTION, ONE_THREAD, TINY_MODEL, require, write_settings
 
 
-def test_the_example_debate_runs_on_a_real_model(cli, the_cores):
+def test_the_example_debate_runs_on_a_real_model(cli):
+    write_settings(ONE_THREAD)
     os.environ["DISPUTA_MODEL"] = TINY_MODEL
     result = cli("debate", "--example", "--format", "quick", "--seed", 1, "--json")
 
@@ -23,11 +24,11 @@ def test_the_example_debate_runs_on_a_real_model(cli, the_cores):
     assert result.json["usage"]["completion_tokens"] > 40
 
 
-def test_every_job_runs_on_a_server_that_we_did_not_write(documents, the_cores):
+def test_every_job_runs_on_a_server_that_we_did_not_write(documents):
     require(find_spec("xllamacpp"), "the fast extra")
     Path("memo.md").write_text("Closing the centre to cars cut nitrogen dioxide by 12%.")
-    Path("disputa.toml").write_text(
-        f'model = "{TINY_MODEL}"\nmodels.engine = "llama.cpp"\n'
+    write_settings(
+        f'model = "{TINY_MODEL}"\nmodels.engine = "llama.cpp"\n{ONE_THREAD}'
         "[refine]\ndraft_tokens = 80\ncritique_tokens = 40\n"
     )
     given = {"knowledge": documents, "seed": 1}

@@ -20,7 +20,7 @@ from disputa.records.events import Emit
 # As long as Ollama keeps a model in memory.
 _IDLE_SECONDS = 300
 _starting = threading.Lock()
-_running: dict[tuple[str, int], tuple[subprocess.Popen[str], Endpoint]] = {}
+_running: dict[tuple[str, int, int], tuple[subprocess.Popen[str], Endpoint]] = {}
 
 
 def serve(name: ModelName, settings: Settings, emit: Emit) -> Endpoint:
@@ -33,17 +33,21 @@ def serve(name: ModelName, settings: Settings, emit: Emit) -> Endpoint:
             f"llama.cpp needs the file of {model.name}, which cannot be read from here. "
             'Set models.engine to "ollama".'
         )
-    wanted = model.file, min(settings.models.context, model.context_length or sys.maxsize)
+    context = min(settings.models.context, model.context_length or sys.maxsize)
+    cores = max(psutil.cpu_count(logical=False) or 1, min(os.cpu_count() or 1, 2))
+    wanted = model.file, context, settings.models.threads or cores
     with _starting:
         if wanted not in _running or _running[wanted][0].poll() is not None:
             _running[wanted] = _start(model.name, *wanted)
         return _running[wanted][1]
 
 
-def _start(model: str, file: str, context: int) -> tuple[subprocess.Popen[str], Endpoint]:
+def _start(
+    model: str, file: str, context: int, threads: int
+) -> tuple[subprocess.Popen[str], Endpoint]:
     key = secrets.token_hex(16)
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, file, str(context)],
+        [sys.executable, "-P", "-m", __name__, file, str(context), str(threads)],
         env=os.environ | {"LLAMA_API_KEY": key},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -58,7 +62,7 @@ def _start(model: str, file: str, context: int) -> tuple[subprocess.Popen[str], 
     return process, Endpoint(f"{address.strip()}/v1", key)
 
 
-def _run(file: str, context: str) -> None:
+def _run(file: str, context: str, threads: str) -> None:
     import xllamacpp
 
     params = xllamacpp.CommonParams()
@@ -67,9 +71,7 @@ def _run(file: str, context: str) -> None:
     params.sleep_idle_seconds = _IDLE_SECONDS
     # Earlier prompts, which are what makes it quicker than Ollama.
     params.cache_ram_mib = min(params.cache_ram_mib, psutil.virtual_memory().available >> 22)
-    cores = psutil.cpu_count(logical=False) or 1
-    threads = max(cores, min(os.cpu_count() or 1, 2))
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = int(threads)
     server = xllamacpp.Server(params)
     print(server.listening_address, flush=True)
     # The pipe closes however the parent ends.

@@ -45,6 +45,7 @@ class OllamaChat:
         self.server = host or "ollama"
         # One value for every call: a change would make Ollama load the model again.
         context = min(settings.models.context, self.info.context_length or 1 << 30)
+        self._threads = settings.models.threads
         self._least_reasoning = _least_reasoning(self.info)
         thinks = bool(self._least_reasoning) or self.info.opens_reasoning
         prefills = self.info.continues_replies and not thinks
@@ -53,6 +54,7 @@ class OllamaChat:
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         options = {
             "num_ctx": self.abilities.context,
+            "num_thread": self._threads,
             "num_predict": request.max_tokens,
             "temperature": request.temperature,
             "seed": request.seed,

@@ -73,6 +73,9 @@ class ModelSettings(Strict):
     engine: Literal["ollama", "llama.cpp"] = Field(
         "ollama", description="What runs Ollama's models. `llama.cpp` needs the `fast` extra."
     )
+    threads: int | None = Field(
+        None, ge=1, examples=[3], description="Cores for each Ollama model. Default: all of them."
+    )
     hosted_context: int = Field(
         32768, ge=512, description="Context of other servers' models, where they do not say."
     )
