@@ -88,6 +88,18 @@ def test_uneven_teams_mix_providers(server):
     assert {call.limit for call in server.calls if call.model == "tiny"} == {100}
 
 
+@pytest.mark.parametrize(("model", "judge"), [(None, "first"), ("other", "other")])
+def test_beside_named_speakers_the_first_judges_unless_a_model_is_given(server, model, judge):
+    speakers = [
+        {"name": "Ann", "side": "affirmative", "model": "first"},
+        {"name": "Bo", "side": "negative", "model": "second"},
+    ]
+    run = disputa.debate(MOTION, speakers=speakers, rounds=0, model=model)
+
+    assert run.settings["judge_model"] == judge
+    assert {call.model for call in server.calls} == {"first", "second", judge}
+
+
 def test_with_only_a_compatible_server_every_role_goes_there(server):
     os.environ.update(DISPUTA_MODEL="openai/local", OLLAMA_HOST="")
     disputa.debate(MOTION, rounds=1)

@@ -134,11 +134,11 @@ def test_a_read_only_home_is_named_and_its_runs_still_open(server):
 def test_eight_processes_share_a_home_a_folder_and_the_private_ollama(tmp_path, server, documents):
     def start(*arguments):
         command = [sys.executable, "-c", WITHOUT_DEFAULT_PORT, closed_url(), *arguments]
+        command += ["--model", "openai/researcher"]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
     # Every speech is the real Ollama's. Research and checks would keep it busy for minutes.
     del os.environ["OLLAMA_HOST"], os.environ["DISPUTA_EMBEDDING_MODEL"]
-    os.environ["DISPUTA_MODEL"] = "openai/researcher"
     speakers = (
         f"[[debate.speakers]]\nname = '{name}'\nside = '{side}'\nmodel = '{TINY_MODEL}'\n"
         for name, side in (("Ada", "affirmative"), ("Nora", "negative"))

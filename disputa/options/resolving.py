@@ -42,6 +42,9 @@ def resolve(settings: Settings, job: str, options: Mapping[str, Any]) -> Setting
         given["format"] = str(given["format"])
     given = _with_implied(given)
     changes = {keys[name]: value for name, value in given.items() if name in keys}
+    if job == "debate":
+        # As a mere default, it would yield to the first speaker's if every speaker names one.
+        changes["debate.model"] = given.get("model")
     settings = override(settings, changes)
     for key in changes if settings.server and "server" in keys else ():
         if key.startswith(("knowledge.", "prompts")):
